@@ -6,6 +6,8 @@ from typing import Any
 
 # Runs shorter than this show no bar, and never pay for importing one.
 QUIET_SECONDS = 1.0
+# Overtime is this share of the limit, or this many seconds.
+OVERTIME_SHARE, LEAST_OVERTIME = 0.15, 0.03
 
 
 class Budget:
@@ -35,6 +37,11 @@ class Budget:
     def expired(self) -> bool:
         """Whether the time limit has passed."""
         return self.elapsed >= self._limit
+
+    def with_overtime(self) -> "Budget":
+        """Return a budget that lasts a little longer, for work that any answer needs."""
+        overtime = max(OVERTIME_SHARE * self._limit, LEAST_OVERTIME)
+        return Budget(max(self._limit - self.elapsed, 0) + overtime)
 
     def begin(self, stage: str, total: int | None = None) -> None:
         """Start a stage of at most ``total`` steps."""

@@ -17,7 +17,7 @@ class Finding:
     ----------
     name : str
         The question: "zeros", "determined", "mixtures", "needed", "complete", "noise",
-        "reproducible", "linear" or "count".
+        "unique", "reproducible", "linear" or "count".
     passed : bool
     atoms : ndarray of int
         Those that failed, counting from 0. Empty if the fault lies with the whole dictionary.
@@ -46,12 +46,18 @@ class Finding:
         return cls(name, not failed, statistic=float(statistic), advice=advice if failed else "")
 
 
+def recurring(findings: tuple[Finding, ...], n: int) -> np.ndarray:
+    """Mark those of n atoms that passed the check "reproducible", if it ran."""
+    failed = [each.atoms for each in findings if each.name == "reproducible"]
+    return ~np.isin(np.arange(n), failed) & bool(failed)
+
+
 class Kind(IntEnum):
     """Ranks candidates that fail, the most useful last."""
 
     POOR = 0
     REPRESENTATION = 1  # A X is Y, and no more is claimed
-    NOISY = 2  # most atoms hold up to noise
+    LIKELY = 2  # a fit of the likelihood in which most atoms hold, ranked by its score
     EXACT = 3  # most atoms have exact zeros
 
 
@@ -62,7 +68,6 @@ class Candidate:
     Attributes
     ----------
     model : Model
-        It claims exact zeros if it has no noise.
     findings : tuple of Finding
         The likeliest cause of trouble first.
     merit : tuple of float
@@ -90,6 +95,16 @@ class Candidate:
         """Mark the atoms that no check names."""
         named = np.concatenate([finding.atoms for finding in self.findings])
         return ~np.isin(np.arange(self.model.A.shape[1]), named)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it claims exact zeros."""
+        return self.model.noise is None and self.model.prior is None
+
+    @property
+    def reproducible(self) -> np.ndarray:
+        """Mark the atoms that halves of the data were seen to agree on."""
+        return recurring(self.findings, self.model.A.shape[1])
 
     def with_atoms(self, order: np.ndarray) -> "Candidate":
         """Return the candidate with only the atoms in ``order``. Its X is left as it is."""

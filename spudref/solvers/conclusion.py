@@ -63,8 +63,9 @@ def conclude(data: Data, candidate: Candidate, n_atoms: int | None, budget: Budg
     status: Status = "unresolved"
     outliers, samples = np.zeros(0, int), len(data.linear.columns)
     if candidate.passed:
-        status = "approximate" if model.noise else "exact"
-        outliers = find_outliers(model, data, X, candidate.counts)
+        status = "exact" if candidate.is_exact else "approximate"
+        if not (model.prior and model.prior.is_heavy):
+            outliers = find_outliers(model, data, X, candidate.counts)
         reason = _praise(model, len(outliers) / X.shape[1])
     elif budget.expired:
         reason = "The time limit ran out. Allow more time."
@@ -89,9 +90,7 @@ def _root_mean_square(values: np.ndarray) -> float:
 
 def _verified(candidate: Candidate) -> np.ndarray:
     """Mark the atoms that no check names. With noise, every check must have got as far as them."""
-    return candidate.sound & (
-        candidate.model.noise is None or any(each.name == "linear" for each in candidate.findings)
-    )
+    return candidate.sound & (candidate.is_exact or candidate.reproducible)
 
 
 def _resized(data: Data, candidate: Candidate, n: int) -> Candidate:
@@ -118,17 +117,16 @@ def _resized(data: Data, candidate: Candidate, n: int) -> Candidate:
 
 
 def _praise(model: Model, share: float) -> str:
-    if model.noise is None:
+    if model.prior is None:
         reason = "X is sparse to the precision of the data, and every atom passed verification."
+    elif model.prior.is_heavy or model.noise is None:
+        reason = "The rows of X are heavy-tailed, and halves of the data give the same atoms."
     else:
-        assert model.prior
         powers = model.prior.rates * model.prior.powers * (1 + 2 * model.prior.tails)
         signal = np.sum(model.A**2 @ powers) / np.sum(model.noise.levels**2)
         reason = (
             f"Every row of X is sparse up to noise {10 * np.log10(signal):.0f} dB below the data."
         )
-        if model.prior.is_heavy:
-            reason = "The rows of X are heavy-tailed, and their smallest entries count as noise."
     if share >= MANY_OUTLIERS:
         reason += (
             f" But {share:.0%} of the columns have no sparse code, and are listed as outliers."

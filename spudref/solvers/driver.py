@@ -10,9 +10,9 @@ import numpy as np
 
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
-from spudref.solvers.checks.complete import FEW_ROWS
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.data import Data
+from spudref.solvers.model import FEW_ROWS
 from spudref.solvers.plans.likelihood import LikelihoodPlan
 from spudref.solvers.plans.overcomplete import (
     MANY_ROWS,
@@ -21,12 +21,11 @@ from spudref.solvers.plans.overcomplete import (
     representation,
 )
 from spudref.solvers.plans.square import SquarePlan
+from spudref.solvers.plans.unmixing import UnmixingPlan
 
-# With so few samples for each atom, exact data that the tuned path missed can pass for noisy.
-FEW_SAMPLES = 13
-# With fewer than this many for each row, more atoms are less likely than a dense X.
+# With fewer samples than this for each row, more atoms are less likely than a dense X.
 SCANT_SAMPLES = 30
-# The share of the usual price in each further search for more atoms than rows.
+# The share of the usual price of an atom in each further search for more atoms than rows.
 FURTHER_PRICES = (0.5, 1.0, 0.15)
 
 
@@ -34,13 +33,13 @@ def solve(data: Data, n_atoms: int | None, rng: np.random.Generator, budget: Bud
     """Return the first candidate that passes every check, or else the best."""
     run = _Run(data, n_atoms, rng, budget)
     for candidate in run.candidates():
-        best = run.best
-        if best is None or (candidate.passed, candidate.merit) > (best.passed, best.merit):
-            run.best = candidate
+        run.keep(candidate)
         # With noise, atoms that were insisted on may yet be found.
-        too_few = candidate.model.noise and candidate.model.A.shape[1] < (n_atoms or 0)
+        too_few = not candidate.is_exact and len(candidate.sound) < (n_atoms or 0)
         if (candidate.passed and not too_few) or budget.expired:
             break
+    if budget.expired and not run.square.any_verified and run.may_unmix:
+        run.keep(run.unmixing.first)
     return run.best or run.square.candidate()
 
 
@@ -51,47 +50,64 @@ class _Run:
         self.data, self.n_atoms, self.rng, self.budget = data, n_atoms, rng, budget
         self.rank = data.linear.rank
         self.square = SquarePlan(data, n_atoms is not None, rng, budget)
+        self.likelihood = LikelihoodPlan(data, n_atoms, rng, budget)
         self.best: Candidate | None = None
-        self.searched, self.hopeless = n_atoms is not None, False
+
+    def keep(self, candidate: Candidate) -> None:
+        best = self.best
+        if best is None or (candidate.passed, candidate.merit) >= (best.passed, best.merit):
+            self.best = candidate
 
     def candidates(self) -> Iterator[Candidate]:
         """Yield the candidates, cheapest first."""
         n, rank = self.n_atoms, self.rank
         within, beyond = n is None or n <= rank, n is None or n > rank
         square = n is None or rank - 1 <= n <= rank  # an offset can add one to the rank
+
+        # Exact zeros.
         if square:
             yield from self.square.quickly()
-            if self.square.mostly_sparse and not self.best:
-                yield from self.square.persistently(patient=True)
         if beyond and self.best:
             yield from exact_near(self.data, self.best.model, self.rng, self.budget)
+        # Zeros under noise.
         if within:
-            yield from self.from_axes()
+            yield from self.fits(self.likelihood.from_axes(), searched=n is not None)
         if square and self.is_open and len(self.data.linear.columns) < SCANT_SAMPLES * rank:
             yield from self.square.persistently(patient=False)
+        # No zeros.
+        if self.may_unmix:
+            yield self.unmixing.first
+        # More atoms than rows.
         if beyond or self.may_be_noisy:
             yield from self.from_greedy_search(1.0)
         if within:
-            yield from self.confirmations()
-        if within and self.is_open:
-            yield from self.from_axes(contrary=True)
-        if self.may_be_noisy:
-            yield from self.fits(self.likelihood.onward())
-        found = self.best.model.A.shape[1] if self.best and self.kind >= Kind.NOISY else 0
-        prices = FURTHER_PRICES * (2 if rank <= FEW_ROWS else 1) if n else FURTHER_PRICES[:1]
-        for price in prices if (n or found) > rank and not self.hopeless else ():
-            yield from self.from_greedy_search(price)
+            yield from self.fits(self.likelihood.confirmations())
+        yield from self.fits(self.likelihood.onward())
+        # Atoms that independent halves agree on, but that have no zeros, leave nothing to find.
+        if self.unmixing_leads:
+            yield self.unmixing.checked(self.likelihood.heavy)
+            if self.unmixing.rules_out_zeros and within:
+                return
+
+        # Other starts.
+        found = len(self.best.sound) if self.best and self.kind >= Kind.LIKELY else 0
+        if (n or found) > rank and (found or rank < MANY_ROWS):
+            for price in FURTHER_PRICES if n else FURTHER_PRICES[:1]:
+                yield from self.from_greedy_search(price)
         if square and self.is_open:
             yield from self.square.persistently(patient=True)
         if n and not (self.best and self.best.passed):
             yield from self.other_counts(n)
+        if not self.unmixing_leads:
+            yield from self.fits(self.likelihood.with_halves())
 
     def other_counts(self, n: int) -> Iterator[Candidate]:
         """Look for another number of atoms than was insisted on, or else for useful ones."""
         if n > self.rank:
             if self.rank > 1:  # any data of rank 1 has one exact atom
                 yield from self.square.quickly()
-            near_miss = self.best and self.best.sound.sum() > n / 2 and not self.is_open
+            near_miss = self.best and self.best.sound.sum() > n / 2
+            near_miss = near_miss and (self.unmixing_leads or not self.is_open)
             if not (near_miss or (self.best and self.best.passed)):
                 self.best = None
                 yield representation(self.data, n, self.rng, self.budget)
@@ -106,23 +122,27 @@ class _Run:
     @property
     def may_be_noisy(self) -> bool:
         """Whether exact zeros have not ruled out noise, and there are enough samples to fit it."""
-        if self.kind == Kind.EXACT or self.budget.expired or not self.data.varying_rank:
+        if self.kind == Kind.EXACT or not self.data.varying_rank:
             return False
         m, q = self.data.standard.Y.shape
         return q > 4 * min(m, self.n_atoms or (m if q > 4 * m else self.likelihood.subspace.count))
 
     @property
+    def may_unmix(self) -> bool:
+        return self.may_be_noisy and ((self.n_atoms or 0) <= self.rank or self.rank <= FEW_ROWS)
+
+    @property
     def is_open(self) -> bool:
         """Whether no candidate has yet shown true atoms, with exact zeros or with plain noise."""
-        if self.kind != Kind.NOISY:
-            return self.kind != Kind.EXACT
-        best = self.likelihood.best
-        few = self.data.standard.Y.shape[1] < FEW_SAMPLES * len(best.errors)
-        return few or best.long_codes or best.fitted.noiseless or not best.structured
+        return self.kind != Kind.EXACT and self.likelihood.is_open
+
+    @property
+    def unmixing_leads(self) -> bool:
+        return bool(self.best and self.may_unmix and self.best.merit == self.unmixing.first.merit)
 
     @cached_property
-    def likelihood(self) -> LikelihoodPlan:
-        return LikelihoodPlan(self.data.standard, self.n_atoms, self.rng, self.budget)
+    def unmixing(self) -> UnmixingPlan:
+        return UnmixingPlan(self.likelihood.subspace, self.n_atoms, self.rng, self.budget)
 
     @cached_property
     def greedy(self) -> list[OvercompletePlan]:
@@ -132,76 +152,41 @@ class _Run:
         samples += [self.data.about(self.data.centre)] if distance else []
         return [OvercompletePlan(each, self.rng, self.budget) for each in samples]
 
-    def from_axes(self, contrary: bool = False) -> Iterator[Candidate]:
-        """Fit as many atoms as stand above the noise, and then as many as there are rows."""
-        if self.may_be_noisy:
-            (m, q), plan = self.data.standard.Y.shape, self.likelihood
-            first = min(self.n_atoms or plan.subspace.count, m)
-            yield from self.fits(plan.from_axes(first, contrary))
-            yield from self.fits(plan.review())
-            if not self.n_atoms and first < m < q / 8 and self.may_be_noisy:
-                yield from self.fits(plan.from_axes(m, contrary))
-        if self.may_be_noisy and not self.is_open:
-            yield from self.fits(self.likelihood.onward())
-
-    def confirmations(self) -> Iterator[Candidate]:
-        """Start twice more for a murky fit, which must recur, or for dense rows nearly found."""
-        for _ in range(2):
-            if not (self.may_be_noisy and self.likelihood.history):
-                return
-            best, m = self.likelihood.best, len(self.data.standard.Y)
-            n = len(best.errors)
-            if best.murky and best.faults == {"reproducible"} and n <= m:
-                yield from self.fits(self.likelihood.from_axes(n))
-                yield from self.fits(self.likelihood.review())
-            elif (
-                best.long_codes
-                and best.structured
-                and "zeros" not in best.faults
-                and m - 1 <= n <= m
-            ):
-                yield from self.fits(self.likelihood.from_axes(min(self.n_atoms or m, m)))
-
     def from_greedy_search(self, price: float) -> Iterator[Candidate]:
         """Search for any number of atoms, and make them exact or else fit them."""
         for plan in self.greedy[: 2 if price == 1 else 1] if self.rank > 1 else []:
             yield from plan.repeated_directions()
-            A = plan.search(self.n_atoms, price, self.may_be_noisy)
-            self.searched = True
-            self.hopeless = A is None  # Y is no sparser in any atoms than noise is
-            if A is None:
-                continue
-            A, exact = plan.sharpened(A)
-            if exact and A.shape[1] != self.rank:
-                yield plan.completed(A)
-            elif self.may_be_noisy:
-                yield from self.fits(self.likelihood.from_atoms(A, plan.directions.samples.offset))
-        self.searched = True
-        self.hopeless |= self.rank >= MANY_ROWS and self.kind < Kind.NOISY
-        if self.may_be_noisy:
-            yield from self.fits(self.likelihood.review())
+            if (A := plan.search(self.n_atoms, price, self.may_be_noisy)) is not None:
+                A, exact = plan.sharpened(A)
+                if exact and A.shape[1] != self.rank:
+                    yield plan.completed(A)
+                else:
+                    offset = plan.directions.samples.offset
+                    yield from self.fits(self.likelihood.from_atoms(A, offset))
+        yield from self.fits(self.likelihood.review())
 
-    def fits(self, source: Iterable[Judged]) -> Iterator[Candidate]:
-        """Yield fits of the likelihood, but before each one any exact answer that lies near it."""
-        for judged in source:
-            model, noiseless = self.likelihood.candidate(judged).model, judged.fitted.noiseless
-            needless = judged.findings["needed"].atoms
-            if noiseless and 1 < len(needless) < len(judged.errors):  # each fits an outlier or two
-                model = model.with_atoms(np.delete(np.arange(len(judged.errors)), needless))
-            n = model.A.shape[1]
-            if n <= self.rank and (judged.structured or noiseless):
-                yield from self.square.from_atoms(
-                    model.A, model.offset, float(np.median(judged.errors))
-                )
-                hinted = self.square.any_verified or self.data.standard.Y.shape[1] < FEW_SAMPLES * n
-                if self.square.mostly_sparse or (hinted and not judged.faults):
-                    yield from self.square.persistently(patient=self.square.any_verified)
-            if noiseless and (n != self.rank or self.kind == Kind.EXACT):
-                yield from exact_near(self.data, model, self.rng, self.budget)
+    def fits(self, source: Iterable[Judged], searched: bool = True) -> Iterator[Candidate]:
+        """Yield fits of the likelihood, but before each one any exact answer that lies near it.
+
+        Long codes may be short ones in more atoms, so they pass only once those were `searched`.
+        """
+        for judged in source if self.may_be_noisy else ():
+            yield from self.exact_answers_near(judged)
             if self.kind == Kind.EXACT:
                 return
-            # Long codes may be short ones in more atoms, so those are searched for first.
-            if judged.faults or self.searched or not judged.long_codes:
-                yield self.likelihood.candidate(
-                    self.likelihood.in_double(judged) if noiseless else judged
-                )
+            if judged.faults or searched or not judged.long_codes:
+                yield self.likelihood.candidate(judged)
+
+    def exact_answers_near(self, judged: Judged) -> Iterator[Candidate]:
+        model, noiseless = self.likelihood.model(judged), judged.fitted.noiseless
+        needless = judged.findings["needed"].atoms
+        if noiseless and 1 < len(needless) < len(judged.errors):  # each fits an outlier or two
+            model = model.with_atoms(np.delete(np.arange(len(judged.errors)), needless))
+        n = model.A.shape[1]
+        if n <= self.rank and (judged.structured or noiseless):
+            yield from self.square.from_atoms(model, float(np.median(judged.errors)))
+            hinted = self.square.any_verified or judged.few_samples
+            if self.square.mostly_sparse or (hinted and not judged.faults):
+                yield from self.square.persistently(patient=self.square.any_verified)
+        if noiseless and (n != self.rank or self.kind == Kind.EXACT):
+            yield from exact_near(self.data, model, self.rng, self.budget)

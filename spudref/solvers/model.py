@@ -10,6 +10,8 @@ from spudref.solvers.precision import Precision
 
 # Rows with tails this heavy peak at every scale, and not only at that of the noise.
 HEAVY_TAILS = 0.6
+# With up to this many rows, one atom is often alone in a sample, and wrong atoms give short codes.
+FEW_ROWS = 7
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,11 +131,6 @@ class Model:
     noise: Noise | None = None
     prior: Prior | None = None
     precision: Precision = field(default_factory=Precision)
-
-    @property
-    def is_unmixable(self) -> bool:
-        """Whether the rows of X are heavy-tailed, and Y determines them without a search."""
-        return bool(self.prior and self.prior.is_heavy and 1 < self.A.shape[1] <= len(self.A))
 
     def with_atoms(self, order: np.ndarray) -> "Model":
         """Return the model with only the atoms in ``order``."""

@@ -12,15 +12,12 @@ from spudref.arrays import unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Finding
 from spudref.solvers.checks.needed import MOST_PER_USE
-from spudref.solvers.checks.peaks import peak_heights
 from spudref.solvers.checks.score import WhiteCodes, atom_cost
 from spudref.solvers.coding.greedy import pursue
 from spudref.solvers.coding.noisy import too_long, too_many
-from spudref.solvers.model import Model
+from spudref.solvers.model import FEW_ROWS, Model
 from spudref.solvers.starts.growing import further_atoms
 
-# With this few rows, a code in the wrong atoms is too short to look crowded.
-FEW_ROWS = 7
 # With at most this many more rows than atoms, the directions left over prove little.
 FEW_SPARE = 3
 # The most suspects that are examined, and the loudest uses that are examined for each atom.
@@ -36,9 +33,7 @@ def check_complete(
     The statistic is what the best new atom saves, in costs of an atom.
     """
     (m, n), model, noise = codes.A.shape, codes.posterior.model, codes.posterior.noise
-    new, saved = (
-        peak_heights(codes, rng)[1:] if codes.prior.is_heavy else _loud_atoms(codes, rng, budget)
-    )
+    new, saved = _loud_atoms(codes, rng, budget)
     repaired = model.moved_to(np.hstack([model.A, noise.colour(new)])) if saved > 1 else None
     if n < m and not repaired:
         faint, saved = _faint_atom(codes)

@@ -6,14 +6,15 @@ import numpy as np
 
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Finding
-from spudref.solvers.checks.complete import FEW_ROWS, FEW_SPARE, check_complete, poorly_coded
+from spudref.solvers.checks.complete import FEW_SPARE, check_complete, poorly_coded
+from spudref.solvers.checks.linear import check_linear
 from spudref.solvers.checks.mixtures import check_mixtures, hidden_shears
 from spudref.solvers.checks.needed import check_needed, check_without
 from spudref.solvers.checks.noise import check_noise
 from spudref.solvers.checks.reproducible import SHAKY, check_halves, errors_apart
 from spudref.solvers.checks.score import WhiteCodes, atom_cost, clear_margin
 from spudref.solvers.checks.zeros import LARGEST_ERROR, check_zeros
-from spudref.solvers.model import Model
+from spudref.solvers.model import FEW_ROWS, Model
 from spudref.solvers.refine.likelihood import Fitted
 
 # With more than this share of its atoms unsound, a fit is no nearer to true atoms than any other.
@@ -24,6 +25,8 @@ LONG_CODES = 0.3
 LOW_CONTRAST = 60
 # A further atom that seemed to save fewer costs than this may have been lucky.
 LUCKY_SAVING = 5
+# With so few samples for each atom, exact data that the tuned path missed can pass for noisy.
+FEW_SAMPLES = 13
 # Two fits have the same atoms if they are within this many standard errors, and not if beyond this.
 RECURS, DIFFERS = 2, 6
 
@@ -71,7 +74,8 @@ class Judged:
         wrong[np.append(zeros.atoms, self.findings["mixtures"].atoms)] = True
         wrong = np.delete(wrong, self.findings["needed"].atoms)
         self.structured = bool(len(wrong) and wrong.sum() <= MOST_UNSOUND * len(wrong) + 1)
-        self.long_codes = bool(prior.rates.sum() > LONG_CODES * m) and not prior.is_heavy
+        self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
+        self.few_samples = Y.shape[1] < FEW_SAMPLES * n
         contrast = np.median(self.codes.prior.variances / prior.rates / self.codes.blurs)
         # A few directions of noise can also be atoms that were not found.
         self._nearly_square = 0 < m - n <= FEW_SPARE and n != n_atoms
@@ -111,7 +115,7 @@ class Judged:
 
         It may be called again, when there are more of those.
         """
-        self.findings.pop("reproducible", None)
+        self.findings.pop("unique", None)
         futile = (self.murky and self.faults) or self.repairs["needed"] or self.fitted.noiseless
         if self.structured and self._weakest is not None and not futile:
             trial = self._weakest, self.fitted, self.codes, self._Y
@@ -127,15 +131,25 @@ class Judged:
         if not self.faults:
             self.note(self._check_other_fits(others))
         if not self.faults:
-            halves, linear, self.errors = check_halves(self.fitted, self._Y, self._budget)
+            murky = self.murky
+            self.refit_halves()
+            if self.murky and not murky:
+                self.note(self._check_other_fits(others))
+        if self._budget.expired:
+            self.note(Finding.of_whole("unique", True, np.nan, "The checks were cut short."))
+
+    def refit_halves(self) -> None:
+        """Measure the errors on parts of the columns, once."""
+        if "reproducible" not in self.findings and not self._budget.expired:
+            halves, errors = check_halves(self.fitted, self._Y, self._budget)
+            linear, bias = check_linear(self.fitted, self._Y, self._budget)
+            self.errors = np.hypot(errors, bias)
             # Long codes whose halves differ by more than the model allows may be a chance fit.
             shaky = np.median(self.errors / self.fitted.newton.errors()) > SHAKY
             self.murky |= bool(self.long_codes and shaky)
             self.errors = np.maximum(self.errors, hidden_shears(self.fitted))
-            self.note(self._check_other_fits(others) if halves.passed and shaky else halves)
+            self.note(halves)
             self.note(linear)
-        if self._budget.expired:
-            self.note(Finding.of_whole("reproducible", True, np.nan, "The checks were cut short."))
 
     def _check_other_fits(self, others: list["Judged"]) -> Finding:
         """No other fit may be better, or as good with other atoms. A murky one must recur."""
@@ -149,18 +163,18 @@ class Judged:
         lone = self.murky and min(elsewhere, default=np.inf) > RECURS
         failed = lone or apart > DIFFERS or self.is_outscored(others)
         advice = "Other starts lead to other atoms. More samples or less noise would help."
-        return Finding.of_whole("reproducible", failed, apart, advice)
+        return Finding.of_whole("unique", failed, apart, advice)
 
     def _dismiss_false_alarms(self, others: list["Judged"]) -> None:
         """A call for more atoms, or correlated noise, is void if trying that did no better."""
         (m, n), complete = self.codes.A.shape, self.findings["complete"]
-        heavy, needed_tries = self.codes.prior.is_heavy, 1 + (self.long_codes and m <= FEW_ROWS)
+        needed_tries = 1 + (self.long_codes and m <= FEW_ROWS)
         tried = sum(each.grown for each in (self, *others) if len(each.errors) == n)
         larger = [other for other in others if len(other.errors) > n]
         better = self.is_outscored(larger) or any(
             other.score < self.score and "needed" not in other.faults for other in larger
         )
-        limit = np.inf if self.long_codes else 1.01 if heavy else LUCKY_SAVING
+        limit = np.inf if self.long_codes else LUCKY_SAVING
         if self._nearly_square and (self.murky or len(poorly_coded(self.codes)) > 2):
             advice = (
                 f"{n} atoms are so near the number of rows that noise or outliers could hide "

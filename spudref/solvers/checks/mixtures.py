@@ -10,11 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from spudref.solvers.candidate import Finding
-from spudref.solvers.checks.complete import FEW_ROWS
 from spudref.solvers.checks.exact.ties import at_common_ratios
-from spudref.solvers.checks.peaks import peak_heights
 from spudref.solvers.checks.score import WhiteCodes
-from spudref.solvers.model import HEAVY_TAILS, Model
+from spudref.solvers.model import FEW_ROWS, Model
 from spudref.solvers.refine.likelihood import Fitted
 
 # In standard errors: how far beyond chance two rows' overlap, or a change in sparsity, must be.
@@ -49,16 +47,9 @@ def check_mixtures(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | 
     discrete = np.isin(np.arange(n), [row for row, *_ in codes.common_values])
     failed |= discrete & ((rates > 0.5) | (closest > 0.15 + by_chance))
     if n > len(model.A):
+        failed |= discrete & (len(model.A) <= FEW_ROWS)  # the samples have too few directions
         deviations = posterior.X.view**2 / posterior.X.blur
         failed |= at_common_ratios(codes.X * (deviations > 100), deviations / 8)
-    few, long_tails = len(model.A) <= FEW_ROWS, np.median(codes.prior.tails) > HEAVY_TAILS
-    if (codes.prior.is_heavy and (n > len(model.A) or few)) or (
-        long_tails and few and n > len(model.A)
-    ):
-        # The more rows there are, the more seldom is a true atom alone.
-        failed |= peak_heights(codes, np.random.default_rng(0))[0] < (
-            1 if n > len(model.A) else -1.5
-        )
 
     # The offset is a row that is always 1.
     for row in np.flatnonzero(rates > 0.5):

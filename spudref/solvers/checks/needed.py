@@ -34,8 +34,6 @@ def check_needed(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | No
     swell = deviations.mean(axis=1).clip(1, loudest)[:, None]
     over_noise = (2 * X.log_density + np.log(X.blur * swell) + deviations / swell).sum(axis=1)
     over_others, uses = _savings_over_others(codes, cost), np.count_nonzero(codes.X, axis=1)
-    if codes.prior.is_heavy and len(uses) <= m:  # greedy codes say little where nothing is zero
-        over_others = np.full(len(uses), np.inf)
     savings = np.minimum(over_noise, over_others)
     failed = ~(savings > cost)
     if failed.sum() == 1:  # greedy codes undersell an atom that is often in doubt, so refit first

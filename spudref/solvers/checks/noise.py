@@ -17,11 +17,7 @@ def check_noise(fitted: Fitted) -> tuple[Finding, Model | None]:
     """Return the finding and, if it fails, the model with noise that may be correlated."""
     (m, p), noise = fitted.posterior.residual.shape, fitted.posterior.noise
     unevenness, spare = 0.0, m - len(fitted.posterior.prior.rates)
-    if (
-        noise.correlation is None
-        and SAMPLES_PER_ROW * m < p
-        and not fitted.posterior.prior.is_heavy
-    ):
+    if noise.correlation is None and SAMPLES_PER_ROW * m < p:
         covariance, weight = residual_covariance(fitted.posterior)
         # Marchenko and Pastur's upper edge, for half the samples since X hides part of the noise.
         edge = (1 + np.sqrt(2 * m / weight)) ** 2

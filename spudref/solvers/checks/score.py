@@ -112,7 +112,9 @@ class WhiteCodes:
         sizes, gram = used.sum(axis=0), (A * prior.scales).T @ (A * prior.scales) + np.eye(len(X))
         for size in np.unique(sizes[sizes > 0]):
             atoms = np.nonzero(used[:, sizes == size].T)[1].reshape(-1, size)
-            costs[sizes == size] += np.linalg.slogdet(gram[atoms[:, :, None], atoms[:, None]])[1]
+            costs[sizes == size] += np.linalg.slogdet(gram[atoms[:, :, None], atoms[:, None]])[
+                1
+            ].clip(0)
         return costs
 
     @cached_property

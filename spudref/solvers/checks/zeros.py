@@ -28,7 +28,7 @@ def too_loose(fitted: Fitted, errors: np.ndarray) -> np.ndarray:
 def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
     """Return the findings "zeros", on each row alone, and "determined", on its atom."""
     X, prior = fitted.posterior.X, fitted.posterior.prior
-    heavy = prior.tails > HEAVY_TAILS / (1 + prior.is_heavy)
+    heavy = prior.tails > HEAVY_TAILS
     n, deviations = len(heavy), X.view**2 / X.blur
     # Each row where another is nonzero, and lastly in all columns.
     where = np.concatenate([X.chance > 0.5, np.ones_like(X.chance[:1])], dtype=np.float32)
@@ -42,6 +42,7 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
 
     few = within[:, n] < ZEROS_PER_ATOM * n
     dense = ~heavy & (few | (peaks[:, n] < LEAST_PEAK)) | (where.shape[1] < ZEROS_PER_ATOM * n)
+    dense |= prior.is_heavy
     advice = (
         "rows of X have too few zeros. More samples would help, or a basis in which Y is sparse."
     )

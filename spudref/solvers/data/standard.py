@@ -3,7 +3,7 @@
 import numpy as np
 
 from spudref.arrays import column_lengths
-from spudref.solvers.model import Model, Noise, Prior
+from spudref.solvers.model import Model, Noise
 from spudref.solvers.precision import Precision
 
 # The scales ignore by how much a column outgrows the longest few, this many for each row.
@@ -96,19 +96,20 @@ class Standardised:
 
     def in_users_units(self, model: Model, has_offset: bool) -> Model:
         """Return a model of these columns as one of Y."""
-        assert model.noise and isinstance(model.prior, Prior)  # noqa: PT018
+        assert model.prior
         noise = model.noise
-        if self._span is not None:
+        level = float(noise.levels.mean()) if noise else self.rounding
+        if noise and self._span is not None:
             inside = self._span @ noise.colour(np.eye(len(self.Y)))
             outside = np.eye(len(inside)) - self._span @ self._span.T
             noise = Noise.of(inside @ inside.T + np.mean(noise.levels**2) * outside)
-        noise = Noise(noise.levels * self._scales[:, 0], noise.correlation)
+        units = self._scales[:, 0] * (self._shortest or 1)
+        noise = noise and Noise(noise.levels * units, noise.correlation)
         if self._shortest:
-            noise = Noise(noise.levels * self._shortest, noise.correlation)
-            prior, level = model.prior.scaled(np.array(self._shortest)), model.noise.levels.mean()
+            prior = model.prior.scaled(np.array(self._shortest))
             return Model(self.leave(model.A), 0 * self._centre, noise, prior, Precision(level))
         # Y's zero may lie outside the span, as it does if a row is constant.
         beside = self._centre + self.leave(self.origin)
-        has_offset |= bool(np.abs(beside / self._scales).max() > np.mean(model.noise.levels))
+        has_offset |= bool(np.abs(beside / self._scales).max() > max(level, 1e-9))
         offset = has_offset * (self._centre + self.leave(model.offset)) + 0.0
         return Model(self.leave(model.A), offset, noise, model.prior, self._precision)

@@ -11,6 +11,7 @@ from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.complete import check_complete
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.coding.propagation import Guess
+from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
 from spudref.solvers.model import Model
 from spudref.solvers.precision import SOLVER_ERROR
@@ -24,14 +25,22 @@ OFFSET_DEVIATIONS, OFFSET_SHARE = 4.0, 0.25
 
 
 class LikelihoodPlan:
-    """The fits of one data set. Each method yields them as they are judged."""
+    """The fits of one data set. Each method yields them as they are judged.
+
+    `heavy` says whether a fit has found the rows of X to be mostly small rather than mostly zero.
+    """
 
     def __init__(
-        self, standard: Standardised, n_atoms: int | None, rng: np.random.Generator, budget: Budget
+        self, data: Data, n_atoms: int | None, rng: np.random.Generator, budget: Budget
     ) -> None:
-        self.standard, self._n_atoms, self._rng, self._budget = standard, n_atoms, rng, budget
+        self._data, self._n_atoms, self._rng, self._budget = data, n_atoms, rng, budget
         self.history: list[Judged] = []
-        self._starts = 0
+        self._starts, self.heavy = 0, False
+
+    @property
+    def standard(self) -> Standardised:
+        """The samples, in the units of the fits."""
+        return self._data.standard
 
     @cached_property
     def subspace(self) -> Subspace:
@@ -39,18 +48,52 @@ class LikelihoodPlan:
         return Subspace(self.standard)
 
     @property
+    def is_open(self) -> bool:
+        """Whether no fit has yet shown short codes under plain noise."""
+        if not self.history:
+            return True
+        best = self.best
+        return best.few_samples or best.long_codes or best.fitted.noiseless or not best.structured
+
+    @property
     def best(self) -> Judged:
         """The fit with the best score, among those without needless atoms if there are any."""
         return min(self.history, key=lambda judged: ("needed" in judged.faults, judged.score))
 
-    def from_axes(self, n: int, contrary: bool = False) -> Iterator[Judged]:
-        """Start from a search in the first n principal axes."""
-        return self._from(self.subspace.start(n, contrary, self._rng, self._budget))
+    def from_axes(self) -> Iterator[Judged]:
+        """Fit as many atoms as stand above the noise, and then as many as there are rows."""
+        m, q = self.standard.Y.shape
+        yield from self._from_axes(first := min(self._n_atoms or self.subspace.count, m))
+        if not self._n_atoms and first < m < q / 8:
+            yield from self._from_axes(m)
+        if not self.is_open:
+            yield from self.onward()
+
+    def confirmations(self) -> Iterator[Judged]:
+        """Start twice more for a murky fit, which must recur, or for dense rows nearly found."""
+        m = len(self.standard.Y)
+        for _ in range(2 * bool(self.history)):
+            best, n = self.best, len(self.best.errors)
+            dense = best.long_codes and best.structured and "zeros" not in best.faults
+            if best.murky and best.faults == {"unique"} and n <= m:
+                yield from self._from_axes(n)
+            elif dense and m - 1 <= n <= m:
+                yield from self._from_axes(min(self._n_atoms or m, m))
+
+    def with_halves(self) -> Iterator[Judged]:
+        """Measure the errors of the best fit, though it failed."""
+        if self.history and (best := max(self.history, key=self._merit)).structured:
+            best.refit_halves()
+            yield best
+
+    def _from_axes(self, n: int) -> Iterator[Judged]:
+        yield from self._from(self.subspace.start(n, self._rng, self._budget))
+        yield from self.review()
 
     def from_atoms(self, A: np.ndarray, offset: np.ndarray) -> Iterator[Judged]:
         """Start from atoms and an offset in the user's units."""
         offset = self.standard.enter(offset) + self.standard.origin
-        return self._from(self.subspace.model(self.standard.enter(A), offset))
+        yield from self._from(self.subspace.model(self.standard.enter(A), offset))
 
     def onward(self) -> Iterator[Judged]:
         """Go on repairing the best fits, and now let their noise be correlated between rows.
@@ -71,38 +114,50 @@ class LikelihoodPlan:
     def review(self) -> Iterator[Judged]:
         """Judge the best sound fit again, in the light of those made since."""
         sound = [
-            judged
-            for judged in self.history
-            if judged.faults <= {"complete", "noise", "reproducible"}
+            judged for judged in self.history if judged.faults <= {"complete", "noise", "unique"}
         ]
         if sound:
             best = min(sound, key=lambda judged: judged.score)
             best.finish([judged for judged in self.history if judged is not best], self._rng)
             yield best
 
-    def in_double(self, judged: Judged) -> Judged:
+    def _in_double(self, judged: Judged) -> Judged:
         """Go on with a fit whose noise fell as far as float32 can follow."""
         self.history.remove(judged)
         # Coarse rounding, as beside a large offset, is noise like any other.
         floor = float(np.clip(self.standard.rounding / 4, SOLVER_ERROR / 10, FINEST_SINGLE / 20))
         return self._fit(judged.fitted.model, judged.start, floor, judged.fitted.posterior.guess)
 
-    def candidate(self, judged: Judged) -> Candidate:
-        """Return a fit in the user's units."""
-        standard, fitted = self.standard, judged.fitted
-        offset = fitted.model.offset - standard.origin
+    def model(self, judged: Judged) -> Model:
+        """Return a fit's model in the user's units."""
+        fitted = judged.fitted
+        offset = fitted.model.offset - self.standard.origin
         large = np.mean(fitted.posterior.noise.whiten(offset) ** 2) > OFFSET_SHARE**2
         sure = np.linalg.norm(offset) > OFFSET_DEVIATIONS * fitted.newton.offset_error
-        model = standard.in_users_units(fitted.model, bool(large and sure))
-        errors = judged.errors / fitted.newton.errors() * fitted.newton.errors(standard.leave)
-        # Any data looks sparse in enough atoms.
-        lavish = judged.murky and judged.faults and len(errors) > 2 * len(standard.Y)
-        peaked = fitted.model.is_unmixable and "zeros" not in judged.faults
-        kind = Kind.NOISY if (judged.structured or peaked) and not lavish else Kind.POOR
-        merit = kind, "needed" not in judged.faults, -judged.score if judged.faults else len(errors)
-        return Candidate(model, tuple(judged.findings.values()), merit, errors.clip(max=1))
+        return self.standard.in_users_units(fitted.model, bool(large and sure))
+
+    def candidate(self, judged: Judged) -> Candidate:
+        """Return a fit and its findings in the user's units."""
+        if judged.fitted.noiseless and judged.fitted.floor == FINEST_SINGLE:
+            judged = self._in_double(judged)
+        newton, findings = judged.fitted.newton, tuple(judged.findings.values())
+        errors = judged.errors / newton.errors() * newton.errors(self.standard.leave)
+        return Candidate(self.model(judged), findings, self._merit(judged), errors.clip(max=1))
+
+    def _merit(self, judged: Judged) -> tuple[float, ...]:
+        n, faults = len(judged.errors), judged.faults
+        lavish = judged.murky and faults and n > 2 * len(self.standard.Y)  # any data looks sparse
+        kind = Kind.LIKELY if judged.structured and not lavish else Kind.POOR
+        return kind, "needed" not in faults, -judged.score if faults else n
 
     def _from(self, model: Model) -> Iterator[Judged]:
+        if 2 * (some := self.subspace.Y).shape[1] < self.standard.Y.shape[1]:
+            # Some of the columns show as well as all of them whether the start is hopeless.
+            fitted = fit(model, some, FINEST_SINGLE, self._budget)
+            self.heavy |= fitted.posterior.prior.is_heavy
+            if fitted.hopeless:
+                return
+            model = fitted.model
         self._starts += 1
         yield (first := self._fit(model, self._starts))
         crowded = first.murky or (first.long_codes and "complete" in first.faults)
@@ -142,7 +197,7 @@ class LikelihoodPlan:
         far_too_many = n == self._n_atoms and 3 * len(findings["needed"].atoms) > n
         unsound = not judged.structured and (judged.long_codes or far_too_many)
         hopeless = unsound or 2 * len(findings["zeros"].atoms) > n
-        if hopeless or judged.fitted.noiseless or not judged.faults - {"reproducible"}:
+        if hopeless or judged.fitted.noiseless or not judged.faults - {"unique", "reproducible"}:
             return None
         # One needless atom may be a mixture's doing, but several are in the way.
         first = ("needed",) * (len(findings["needed"].atoms) > 1)
@@ -173,6 +228,7 @@ class LikelihoodPlan:
         if (code := fitted.newton.constant_code) is not None:  # then no offset is simplest
             model = fitted.model.moved_to(fitted.model.A + (fitted.model.offset - origin) * code)
             fitted = fit(replace(model, offset=origin), Y, floor, self._budget)
+        self.heavy |= fitted.posterior.prior.is_heavy
         judged = Judged(fitted, Y, start, self._n_atoms, self._budget)
         judged.finish(self.history, self._rng)
         self.history.append(judged)

@@ -7,14 +7,13 @@ import numpy as np
 from spudref.arrays import to_host
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding, Kind
-from spudref.solvers.checks.complete import FEW_ROWS
 from spudref.solvers.checks.exact.atoms import AtomVerdict, judge_atoms
 from spudref.solvers.coding.greedy import pursue
 from spudref.solvers.data import Data
 from spudref.solvers.data.directions import Directions
 from spudref.solvers.data.standard import loud_columns
 from spudref.solvers.data.whitening import Samples
-from spudref.solvers.model import Model, Noise
+from spudref.solvers.model import FEW_ROWS, Model, Noise
 from spudref.solvers.refine.compromise import compromise
 from spudref.solvers.refine.sharpening import sharpen
 from spudref.solvers.starts.growing import draw_atoms, further_atoms, grow_and_prune, slot_count
@@ -24,9 +23,10 @@ HIGHEST_PRICE = 0.15
 # A search uses this many columns for each atom, needs this many, and finds at most this many
 # atoms for each row. Any more are found among the columns that they leave unexplained.
 COLUMNS_PER_ATOM, FEWEST_PER_ATOM, ATOMS_PER_ROW = 50, 8, 4
-ROUNDS = 14
-# Atoms are worth fitting if Y costs less than this share of what random directions cost in them.
-SPARSE_COST = 0.7
+ROUNDS = 12
+# Atoms are worth fitting if Y costs less than this share of what random directions cost in them,
+# after two rounds and at the end.
+SPARSE_COSTS = (0.8, 0.7)
 # With this many rows, one search shows reliably whether Y is sparse.
 MANY_ROWS = 32
 # With more columns unexplained than this, they are part of the data and not outliers.
@@ -45,31 +45,32 @@ class OvercompletePlan:
 
         A low price serves long codes and close atoms. With `loud`, short columns are left out.
         """
-        Z, lengths, rng = self.directions.Z, self.directions.lengths, self._rng
+        Z, lengths, rng, budget = (
+            self.directions.Z,
+            self.directions.lengths,
+            self._rng,
+            self._budget,
+        )
         Z = Z[:, loud_columns(lengths**2, 2 * (n_atoms or len(Z))) | (not loud)]
         (m, q), price = Z.shape, self._price * cheapness
         most = n_atoms or min(ATOMS_PER_ROW * m, q // FEWEST_PER_ATOM)
         if most <= m and not n_atoms:
             return None
         Z = Z[:, : max(500, int(COLUMNS_PER_ATOM / cheapness**0.5 * (n_atoms or 2 * m)))]
-        self._budget.begin("searching", ROUNDS)
+        budget.begin("searching", 2 + ROUNDS)
         atoms = draw_atoms(Z, n_atoms or m + 1, rng)
-        atoms = grow_and_prune(
-            atoms,
-            Z,
-            price,
-            int(ROUNDS / cheapness**0.5),
-            rng,
-            self._budget,
-            most=0 if n_atoms else most,
-        )
         random = draw_atoms(rng.standard_normal((m, 300)), 300, rng)
-        ours, theirs = (
-            pursue(atoms, part, slot_count(m), price).costs(price).mean()
-            for part in (Z[:, -500:], random)
-        )
-        promising = ours < SPARSE_COST * theirs or m <= FEW_ROWS or (n_atoms and m < MANY_ROWS)
-        return self.directions.leave(atoms) if promising else None
+        for rounds, limit in zip((2, int(ROUNDS / cheapness**0.5)), SPARSE_COSTS, strict=True):
+            atoms = grow_and_prune(
+                atoms, Z, price, rounds, rng, budget, most=0 if n_atoms else most
+            )
+            ours, theirs = (
+                pursue(atoms, part, slot_count(m), price).costs(price).mean()
+                for part in (Z[:, -500:], random)
+            )
+            if ours > limit * theirs and m >= (MANY_ROWS if n_atoms else FEW_ROWS + 1):
+                return None
+        return self.directions.leave(atoms)
 
     def sharpened(self, A: np.ndarray, error: float = 1.0) -> tuple[np.ndarray, bool]:
         """Return better atoms, and whether most columns are exactly sparse in them."""

@@ -11,6 +11,7 @@ from spudref.solvers.checks.exact import judge
 from spudref.solvers.checks.exact.findings import exact_candidate
 from spudref.solvers.data import Data
 from spudref.solvers.data.whitening import Samples
+from spudref.solvers.model import Model
 from spudref.solvers.plans.best_rows import BestRows
 from spudref.solvers.plans.persistent import persevere
 from spudref.solvers.plans.quick import polish_dictionary, try_quickly
@@ -38,19 +39,21 @@ class SquarePlan:
         return len(self._leader.verified) > len(self._leader.given)
 
     def quickly(self) -> Iterator[Candidate]:
-        """Yield what the tuned path verifies."""
+        """Yield what the tuned path verifies, or more if it shows that Y has no noise."""
         self._linear = self._try(self._data.linear, affine=False)
         yield from self._if_exact()
         if self._offset_may_help and self._data.affine.rank > 1:
             self._affine = self._try(self._data.affine, affine=True)
             yield from self._if_exact()
+        if self.mostly_sparse and not self._leader.exact:
+            yield from self.persistently(patient=True)
 
-    def from_atoms(self, A: np.ndarray, offset: np.ndarray, error: float) -> Iterator[Candidate]:
-        """Yield the exact answer near these atoms, which have this relative error, if any."""
-        best = self._linear
-        if offset.any():
+    def from_atoms(self, model: Model, error: float) -> Iterator[Candidate]:
+        """Yield the exact answer near a model, whose atoms have this relative error, if any."""
+        best, A = self._linear, model.A
+        if model.offset.any():
             best = self._affine = self._affine or BestRows(self._data.affine, self._budget, True)
-            A = self._data.with_offset_atom(A, offset)
+            A = self._data.with_offset_atom(A, model.offset)
         polish_dictionary(best, like(A, best.W), error, self._rng)
         yield from self._if_exact()
 

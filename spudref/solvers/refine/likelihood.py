@@ -8,7 +8,6 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.coding.propagation import Guess, Posterior
 from spudref.solvers.model import Model, Noise
 from spudref.solvers.refine.newton import Newton
-from spudref.solvers.refine.unmixing import unmix
 
 # Sparse data needs about 6 sweeps at 20 dB, and 3 more for each further 20 dB.
 MOST_SWEEPS = 60
@@ -22,21 +21,25 @@ PATIENCE, PROGRESS = 6, 0.7
 FASTEST_FALL = 0.2
 # The error that atoms are allowed at first, and the least and most of it that a sweep keeps.
 FIRST_SLACK, SLACK_KEPT = 0.15, (0.4, 0.85)
+# Atoms whose standard errors exceed this are held by nothing.
+LOST = 0.5
 # Repaired atoms are rough, and need this much noise to move.
 REPAIR_NOISE = 0.05
 # Below this level of noise, float32's rounding would add to it.
 FINEST_SINGLE = 2e-5
-# Heavy-tailed rows have no true zeros. Below this level of noise they only cling to chance ones.
-HEAVY_FLOOR = 3e-3
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """Where a fit ended. It is `settled` unless it was stopped while still gaining."""
+    """Where a fit ended. It is `settled` unless it was stopped while still gaining.
+
+    It is `hopeless` if its atoms are lost, or its rows have no level of noise to settle at.
+    """
 
     posterior: Posterior
     newton: Newton
     settled: bool
+    hopeless: bool
     floor: float
 
     @property
@@ -81,7 +84,7 @@ def fit(
             posterior = Posterior(model, Y, guess)
             model = replace(model, prior=posterior.fitted_prior())
             guess = posterior.next_guess(damping=1.0)
-    least, mark, unmixed = np.zeros(1, Y.dtype), np.full(2, np.inf), 0
+    least, mark = np.zeros(1, Y.dtype), np.full(2, np.inf)
     before, gain = np.zeros((len(Y), n + 1)), np.ones(n + 1)
     budget.begin("fitting", sweeps)
     for sweep in range(1, sweeps + 1):
@@ -98,17 +101,11 @@ def fit(
         if sweep % PATIENCE == 0 and not settled:
             state = np.array([np.median(noise.levels) ** 4, np.linalg.norm(moves)])
             settled, mark = bool(np.all(state > PROGRESS * mark)), state
-        step = newton.step * (STEP * LONGEST_STEP / np.maximum(STEP * moves, LONGEST_STEP))
-        if not (model.is_unmixable and (settled or sweep > 2 * PATIENCE or unmixed)):
-            unmixed = 0
-        elif unmixed:  # the atoms stay, and the rest of the model catches up with them
-            step, settled = 0 * step, sweep >= unmixed + PATIENCE // 2
-        else:
-            step[:, :n], settled, unmixed = unmix(model, Y, budget) - model.A, False, sweep
-            before, gain = 0 * before, np.ones(n + 1)
-        if settled or sweep == sweeps or not budget.step():
+        hopeless = sweep > PATIENCE and (posterior.prior.is_heavy or np.median(errors) > LOST)
+        if settled or hopeless or sweep == sweeps or not budget.step():
             break
 
+        step = newton.step * (STEP * LONGEST_STEP / np.maximum(STEP * moves, LONGEST_STEP))
         turn = (step * before).sum(axis=0) / (
             np.hypot.reduce(step) * np.hypot.reduce(before) + 1e-300
         )
@@ -127,7 +124,7 @@ def fit(
         model = Model(A, model.offset + step[:, n:], noise, prior).divided(lengths)
         guess.values *= lengths.astype(Y.dtype)[:, None]
         guess.doubt *= lengths**2
-    return Fitted(posterior, newton, bool(settled), floor)
+    return Fitted(posterior, newton, bool(settled), bool(hopeless), floor)
 
 
 def residual_covariance(posterior: Posterior) -> tuple[np.ndarray, float]:
@@ -154,10 +151,6 @@ def _next_noise(posterior: Posterior, floor: float) -> tuple[Noise, float]:
     expected = outside + posterior.axes**2 @ (posterior.passed @ weights) + 1e-30
     changes = (seen / expected).clip(FASTEST_FALL, 1 / FASTEST_FALL)
     levels = np.maximum(noise.levels * np.sqrt(changes), floor)
-    if posterior.prior.is_heavy:  # the rows' own quiet entries would pass for one sensor's noise
-        levels = np.full(
-            len(levels), max(np.exp(np.log(levels) @ expected / expected.sum()), HEAVY_FLOOR)
-        )
     return Noise(levels), float(
         2 * np.abs(np.log(levels / noise.levels)) @ expected / expected.sum()
     )

@@ -40,7 +40,9 @@ def search(Z: Array, rng: np.random.Generator, budget: Budget) -> Array:
 
     Z has shape (n, q), with Z Z' = q I.
     """
-    return _fixed_point(Z, (-THRESHOLD, THRESHOLD), rng, budget)
+    return (
+        _fixed_point(Z, (-THRESHOLD, THRESHOLD), rng, budget) if len(Z) > 1 else identity(len(Z), Z)
+    )
 
 
 def has_one_sign(Z: Array) -> bool:

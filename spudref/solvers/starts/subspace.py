@@ -4,9 +4,12 @@ import numpy as np
 
 from spudref.arrays import unit_columns
 from spudref.solvers.budget import Budget
+from spudref.solvers.checks.shapes import DISTINCT
 from spudref.solvers.data.standard import Standardised, loud_columns
-from spudref.solvers.data.whitening import MOST_OUTLIERS
+from spudref.solvers.data.subset import search_column_count
+from spudref.solvers.data.whitening import MOST_OUTLIERS, covariance_root
 from spudref.solvers.model import Model, Noise, Prior
+from spudref.solvers.refine.unmixing import narrowest_quarters
 from spudref.solvers.starts.fixed_point import THRESHOLD, search
 from spudref.solvers.starts.log_penalty import WIDTHS, anneal
 
@@ -28,7 +31,7 @@ class Subspace:
     def __init__(self, standard: Standardised) -> None:
         Y = standard.Y[:, :: 1 + standard.Y.shape[1] // (2000 + 100 * len(standard.Y))]
         energies = np.einsum("ij,ij->j", Y, Y)
-        self.Y, self._weights = Y, _evening(energies, len(Y))
+        self.standard, self.Y, self._weights = standard, Y, _evening(energies, len(Y))
         self.axes, self.count = _principal_axes(Y * self._weights)
         short = energies < np.quantile(energies, 1 - MOST_OUTLIERS)
         if self.count == len(Y) < short.sum() / 4 and np.quantile(energies, 0.9) > 4 * np.median(
@@ -38,26 +41,34 @@ class Subspace:
             if count < len(Y):  # outliers hid the step
                 self.axes, self.count = axes, count
 
-    def start(self, n: int, contrary: bool, rng: np.random.Generator, budget: Budget) -> Model:
+    def count_with_structure(self) -> int:
+        """Return `count` if the other axes are Gaussian, by Mardia's kurtosis, or else all."""
+        rest = self.axes[:, self.count :].T @ self.Y
+        d, q = rest.shape
+        if not 0 < d < q / 8:
+            return self.count
+        energies = np.square(covariance_root(rest)[1] @ rest).sum(axis=0)
+        excess = np.mean(energies**2) / np.mean(energies) ** 2 * d / (d + 2) - 1
+        return self.count if excess**2 * q * d * (d + 2) / 8 < DISTINCT**2 else len(self.Y)
+
+    def start(self, n: int, rng: np.random.Generator, budget: Budget) -> Model:
         """Return a model with n atoms in the first n axes.
 
-        Rows that look dense are annealed, and others rebalanced. `contrary` does the opposite.
+        Rows that look dense are annealed, and others rebalanced.
         """
         axes = self.axes[:, :n]
         loud = loud_columns(np.square(axes.T @ self.Y).sum(axis=0), n)
         Y, weights, kept = axes.T @ self.Y[:, loud], self._weights[loud], np.ones(loud.sum(), bool)
-        W, lengths, annealed = _sparse_rows(Y, weights, contrary, rng, budget)
+        W, lengths, annealed = _sparse_rows(Y, weights, rng, budget)
         # Outliers crowd the weak directions. If the long columns may be such, try without them.
         short = lengths < np.quantile(lengths, 1 - MOST_OUTLIERS)
         if np.quantile(lengths, 0.9) > 2 * np.median(lengths) and short.sum() > 4 * n:
-            other, _, also_annealed = _sparse_rows(
-                Y[:, short], weights[short], contrary, rng, budget
-            )
+            other, _, also_annealed = _sparse_rows(Y[:, short], weights[short], rng, budget)
             if _log_penalty(other, Y) < _log_penalty(W, Y):
                 W, kept, annealed = other, short, also_annealed
         A, (centres, widths) = (
             np.linalg.pinv(W),
-            _peaks(W @ Y[:, kept] if loud.all() else W @ axes.T @ self.Y),
+            narrowest_quarters(W @ Y[:, kept] if loud.all() else W @ axes.T @ self.Y),
         )
         offset, level = A @ centres, 1.3 * float(np.median(widths / np.linalg.norm(W, axis=1)))
         if n > 1 and not annealed:
@@ -101,9 +112,25 @@ def _principal_axes(Y: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _sparse_rows(
-    Y: np.ndarray, weights: np.ndarray, contrary: bool, rng: np.random.Generator, budget: Budget
+    Y: np.ndarray, weights: np.ndarray, rng: np.random.Generator, budget: Budget
 ) -> tuple[np.ndarray, np.ndarray, bool]:
     """Return W that makes Y sparse about some centre, Y's whitened lengths, and if it annealed."""
+    Z, T, energies = _evenly_white(Y, weights)
+    W = search(Z, rng, budget)
+    annealed = bool(np.quantile(narrowest_quarters(W @ Z[:, :1000])[1], 0.25) > DENSE_WIDTH)
+    # Narrower penalties would fit the noise, and the likelihood does that better.
+    return (anneal(Z, W, budget, WIDTHS[:4]) if annealed else W) @ T, np.sqrt(energies), annealed
+
+
+def rough_rows(Y: np.ndarray, rng: np.random.Generator, budget: Budget) -> np.ndarray:
+    """Return W that makes Y roughly sparse about some centre, in Y's dtype."""
+    some = Y[:, :: 1 + Y.shape[1] // search_column_count(len(Y))].astype(float)
+    Z, T, _ = _evenly_white(some, np.ones(some.shape[1]))
+    return (search(Z, rng, budget) @ T).astype(Y.dtype)
+
+
+def _evenly_white(Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Centre and whiten Y, with long columns scaled down. Return that, T, and Y's energies."""
     for last in (False, True):
         centred = Y - Y @ weights[:, None] ** 2 / (weights @ weights)
         Z = centred * weights
@@ -112,11 +139,7 @@ def _sparse_rows(
         if not last:
             energies = np.square(T @ centred).sum(axis=0)
             weights = 1 / np.sqrt(energies + _typical(energies))
-    Z = (T @ Z).astype(np.float32)
-    W = search(Z, rng, budget) if len(Y) > 1 else np.ones((1, 1), np.float32)
-    annealed = bool(np.quantile(_peaks(W @ Z[:, :1000])[1], 0.25) > DENSE_WIDTH) != contrary
-    # Narrower penalties would fit the noise, and the likelihood does that better.
-    return (anneal(Z, W, budget, WIDTHS[:4]) if annealed else W) @ T, np.sqrt(energies), annealed
+    return (T @ Z).astype(np.float32), T, energies
 
 
 def _typical(energies: np.ndarray) -> float:
@@ -125,17 +148,9 @@ def _typical(energies: np.ndarray) -> float:
 
 def _log_penalty(W: np.ndarray, Y: np.ndarray) -> float:
     S = W @ Y
-    sizes = np.abs(S - _peaks(S)[0])
+    sizes = np.abs(S - narrowest_quarters(S)[0])
     logs = np.log(sizes + 0.3 * np.median(sizes, axis=1, keepdims=True) + 1e-300)
     return float(logs.mean(axis=1).sum() - np.linalg.slogdet(W)[1])
-
-
-def _peaks(S: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the middle of the narrowest quarter of each row, and the deviation that it implies."""
-    ordered, quarter = np.sort(S, axis=1), max(S.shape[1] // 4, 1)
-    widths = ordered[:, quarter:] - ordered[:, :-quarter]
-    rows, starts = np.arange(len(S)), widths.argmin(axis=1)
-    return ordered[rows, starts + quarter // 2, None], widths[rows, starts] / 0.637
 
 
 def _rebalance(Y: np.ndarray, A: np.ndarray, noise: float) -> np.ndarray:
