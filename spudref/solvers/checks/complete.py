@@ -26,15 +26,16 @@ ADVICE = "A further atom would explain some samples better. More samples may hel
 
 
 def check_complete(
-    codes: WhiteCodes, rng: np.random.Generator, budget: Budget
+    codes: WhiteCodes, wanted: bool, rng: np.random.Generator, budget: Budget
 ) -> tuple[Finding, Model | None]:
     """Return the finding and, if atoms may be missing, the model with them.
 
-    The statistic is what the best new atom saves, in costs of an atom.
+    The statistic is what the best new atom saves, in costs of an atom. It is 1 if only a fit can
+    tell, as when more atoms are `wanted` by the user.
     """
     (m, n), model, noise = codes.A.shape, codes.posterior.model, codes.posterior.noise
-    new, saved = _loud_atoms(codes, rng, budget)
-    repaired = model.moved_to(np.hstack([model.A, noise.colour(new)])) if saved > 1 else None
+    new, saved = _loud_atoms(codes, wanted and n >= m, rng, budget)
+    repaired = model.moved_to(np.hstack([model.A, noise.colour(new)])) if new.size else None
     if n < m and not repaired:
         faint, saved = _faint_atom(codes)
         # So few spare directions can hide an atom that the others lean towards. Only a fit tells.
@@ -51,11 +52,13 @@ def check_complete(
 
 
 def _loud_atoms(
-    codes: WhiteCodes, rng: np.random.Generator, budget: Budget
+    codes: WhiteCodes, wanted: bool, rng: np.random.Generator, budget: Budget
 ) -> tuple[np.ndarray, float]:
     """Return the new atoms that pay for themselves, and what the best saves."""
     twins, hints = _twins(codes)
-    crowded = rng.permutation(poorly_coded(codes))
+    costs = codes.misfits + codes.prior.price * codes.sizes
+    dearest = np.argsort(-costs)[: wanted * len(costs) // 4]
+    crowded = rng.permutation(np.union1d(poorly_coded(codes), dearest))
     suspects = np.append(crowded, rng.permutation(np.setdiff1d(twins, crowded)))[:MOST_SUSPECTS]
     if len(suspects) < 4:
         return hints[:, :0], 0.0
@@ -64,6 +67,8 @@ def _loud_atoms(
         codes.A, hints, codes.Z[:, suspects[::2]], codes.prior.price, count, rng, budget
     )
     saved = 2 * _savings(codes, new, suspects[1::2]) / atom_cost(*codes.Z.shape)
+    if wanted and saved.max() <= 1:
+        return new[:, [saved.argmax()]], 1.0
     return new[:, saved > max(1, saved.max() / 10)], float(saved.max())
 
 

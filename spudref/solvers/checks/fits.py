@@ -61,7 +61,7 @@ class Judged:
         self.note(zeros)
         needed, fewer, self._weakest = check_needed(fitted, self.codes)
         self.grown = False
-        self._insisted = n == n_atoms
+        self._insisted, self._too_few = n == n_atoms, n < (n_atoms or 0)
         self.note(needed, fewer)
         self.note(*check_mixtures(fitted, self.codes))
         self.note(determined)
@@ -124,7 +124,7 @@ class Judged:
         waiting = any(self.repairs[name] for name in self.faults & {"needed", "mixtures"})
         if self.structured and not (waiting or self.fitted.noiseless or self._budget.expired):
             if "complete" not in self.findings:
-                self.note(*check_complete(self.codes, rng, self._budget))
+                self.seek_atoms(rng)
             if "noise" not in self.findings:
                 self.note(*check_noise(self.fitted))
             self._dismiss_false_alarms(others)
@@ -137,6 +137,10 @@ class Judged:
                 self.note(self._check_other_fits(others))
         if self._budget.expired:
             self.note(Finding.of_whole("unique", True, np.nan, "The checks were cut short."))
+
+    def seek_atoms(self, rng: np.random.Generator) -> None:
+        """Ask whether an atom is missing."""
+        self.note(*check_complete(self.codes, self._too_few, rng, self._budget))
 
     def refit_halves(self) -> None:
         """Measure the errors on parts of the columns, once."""

@@ -1,6 +1,6 @@
 """Does the residual depend on X?
 
-A sensor that clips or saturates takes from the loud entries of Y, so the residual follows the cube
+A sensor that clips or saturates takes from the loud entries of Y, so the residual opposes those
 of A X. The atoms then drift with the loudness of the samples, and further ones stand for the loss.
 """
 
@@ -12,8 +12,8 @@ from spudref.solvers.checks.reproducible import BEYOND_CHANCE, refitted
 from spudref.solvers.checks.zeros import LARGEST_ERROR
 from spudref.solvers.refine.likelihood import Fitted
 
-# In standard errors: the dependence that is no accident.
-DEPENDENT = 3.0
+# An entry is loud past this many deviations. A dependence of this many standard errors is real.
+LOUD, DEPENDENT = 2.0, 3.0
 # The quiet columns hold this share of the energy. Their atoms are then about halfway to those of
 # silence, where no distortion is left.
 QUIET_SHARE = 0.5
@@ -24,8 +24,8 @@ def check_linear(fitted: Fitted, Y: np.ndarray, budget: Budget) -> tuple[Finding
     """Return the finding, and each atom's bias. The statistic is the dependence."""
     posterior, (m, n), standard = fitted.posterior, fitted.model.A.shape, fitted.newton.errors()
     signal = fitted.model.A.astype(Y.dtype) @ posterior.X.mean
-    cubes = signal * (signal * signal - 3)  # less the part that a change of A would give too
-    losses = -np.vecdot(posterior.residual, posterior.noise.whiten(cubes), axis=0)
+    excess = posterior.noise.whiten(signal - signal.clip(-LOUD, LOUD))
+    losses = -np.vecdot(posterior.residual, excess, axis=0)
     losses = np.sign(losses) * np.abs(losses) ** 0.5  # or a few loud columns would decide
     dependence = losses.sum() / (np.linalg.norm(losses) + 1e-30)
     bias = np.zeros(n)

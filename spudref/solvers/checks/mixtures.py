@@ -75,7 +75,7 @@ def hidden_shears(fitted: Fitted) -> np.ndarray:
 def _shears(
     view: np.ndarray, blurs: np.ndarray, suspicion: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return C such that X - C X looks sparser, and the rows for which that is more than a hint.
+    """Return C such that X - C X looks nearly as sparse or sparser, and the rows concerned.
 
     A + A C is its dictionary. No row both gives and takes, so C C = 0.
     """
@@ -85,9 +85,9 @@ def _shears(
     pairs = zip(*np.unravel_index(ranked, (n, n)), strict=True)
     found = [(*_best_multiple(view[i], view[j], blurs[i], blurs[j]), i, j) for i, j in pairs]
     for gain, multiple, taker, giver in sorted(found, reverse=True):
-        if gain > 0.5 and not (C[giver].any() or C[:, taker].any() or C[taker].any()):
+        if gain > -1 and not (C[giver].any() or C[:, taker].any() or C[taker].any()):
             C[taker, giver] = multiple
-            beaten[[taker, giver]] |= gain > 1
+            beaten[[taker, giver]] = True
     return C, beaten
 
 
@@ -97,16 +97,20 @@ def _best_multiple(
     """Return by how many standard errors taker - c giver has more zeros, and that c."""
     strong = giver * giver > 16 * giver_blur  # only these show a ratio
     if not strong.any():
-        return 0.0, 0.0
+        return -np.inf, 0.0
     taker, giver = taker[strong], giver[strong]
     # The multiple that matters is the ratio at many entries, so it is among those of a few.
     loudest = np.argsort(-np.abs(giver))[: len(giver) // 2 + 1 : 1 + len(giver) // 100]
-    multiples = np.append(0, taker[loudest] / giver[loudest])[:, None]
+    multiples = taker[loudest] / giver[loudest]
+    distinct = multiples**2 * np.median(giver**2) > 9 * taker_blur
+    multiples = np.append(0, multiples[distinct])[:, None]
     blur = 2 * taker_blur + multiples**2 * giver_blur
     zeros = (blur / (blur + (taker - multiples * giver) ** 2)).sum(axis=1) / np.sqrt(
         blur[:, 0] / blur[0, 0]
     )
-    best = zeros.argmax()
+    if len(zeros) == 1:
+        return -np.inf, 0.0
+    best = 1 + zeros[1:].argmax()
     return float((zeros[best] - zeros[0] - 1) / np.sqrt(zeros[best] + zeros[0] + 1)), float(
         multiples[best, 0]
     )

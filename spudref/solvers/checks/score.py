@@ -51,7 +51,23 @@ class WhiteCodes:
         model = self.A.shape[1] * atom_cost(m, p) + m * (m - 1) / 2 * (
             noise.correlation is not None
         )
-        return float(p * costs.mean() + 2 * p * noise.log_volume + model)
+        return float(p * costs.mean() + 2 * p * noise.log_volume + model - self._shared_supports())
+
+    def _shared_supports(self) -> float:
+        """Return what is saved by naming each row's support given that of its likest partner.
+
+        The prior takes rows to be independent. A further atom could then profit from two that are
+        used together.
+        """
+        used = (self.X != 0).astype(np.float32)
+        both, p = (used @ used.T).astype(float), used.shape[1]
+        own = both.diagonal()[:, None]
+        cells = np.array([both, own - both, own.T - both, p - own - own.T + both])
+        usual = np.array(
+            [a * b.T / p for a, b in ((own, own), (own, p - own), (p - own, own), (p - own,) * 2)]
+        )
+        savings = 2 * (cells * np.log((cells + 1e-9) / (usual + 1e-9))).sum(axis=0)
+        return float((np.tril(savings, -1).max(axis=1) - 4 * np.log(p)).clip(0).sum())
 
     def costs(self, columns: np.ndarray) -> np.ndarray:
         """Return the cost of some columns, each by the cheaper of its two codes."""

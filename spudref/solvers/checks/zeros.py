@@ -38,7 +38,12 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
     )
     beside = np.maximum(near - within, (far - within) / 3)
     peaks = (within - beside - 1) / np.sqrt(2 * beside + 1)
-    peaks = np.where(within > where.sum(axis=1) / 2, np.maximum(peaks, np.sqrt(within + 1)), peaks)
+    # The louder a row's nonzeros, the less likely is each zero to be an accident. One is free.
+    surprise = (
+        np.log(np.maximum(prior.powers / X.blur[:, :500].mean(axis=1), 20) / 2.5)[:, None] / 2
+    )
+    mostly = np.sqrt(surprise * np.maximum(within - 1, 0))
+    peaks = np.where(within > where.sum(axis=1) / 2, np.maximum(peaks, mostly), peaks)
 
     few = within[:, n] < ZEROS_PER_ATOM * n
     dense = ~heavy & (few | (peaks[:, n] < LEAST_PEAK)) | (where.shape[1] < ZEROS_PER_ATOM * n)
@@ -52,7 +57,7 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
     # A smooth pulse is one event, however many samples it lasts.
     likeness = np.vecdot(X.mean[:, 1:], X.mean[:, :-1]) / (np.vecdot(X.mean, X.mean) + 1e-30)
     events = where[:n].sum(axis=1) * np.maximum(1 - likeness**2, 0) ** 0.75
-    least = np.minimum(peaks.min(axis=0), np.sqrt(events + 1))
+    least = np.minimum(peaks.min(axis=0), np.sqrt(np.median(surprise) * np.maximum(events - 1, 0)))
     errors = fitted.newton.errors()
     loose = (least < LEAST_PEAK) | too_loose(fitted, errors) | (not fitted.settled)
     advice = "atoms are poorly determined. More samples or less noise would help."

@@ -8,7 +8,6 @@ import numpy as np
 
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
-from spudref.solvers.checks.complete import check_complete
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.coding.propagation import Guess
 from spudref.solvers.data import Data
@@ -203,7 +202,7 @@ class LikelihoodPlan:
         first = ("needed",) * (len(findings["needed"].atoms) > 1)
         for name in (*first, "mixtures", "needed", *also, "complete"):
             if name == "complete" and name not in findings:
-                judged.note(*check_complete(judged.codes, self._rng, self._budget))
+                judged.seek_atoms(self._rng)
             if judged.repairs.get(name):
                 return name
         return None
