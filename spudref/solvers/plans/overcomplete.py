@@ -130,11 +130,19 @@ class OvercompletePlan:
         count = min(max(n // 8, 2), len(left) // 3)
         if not count:
             return None
-        Z = self.directions.Z[:, left]
-        new = further_atoms(known.atoms, Z[:, :0], Z, 1e-4, count, self._rng, self._budget)
-        atoms = np.hstack([known.atoms, new])
+        Z, rng, budget = self.directions.Z[:, left], self._rng, self._budget
         # Explained samples must stay the majority, for they set the level of the residuals.
-        return self._judged(atoms, np.union1d(known.evidence, left[: len(known.evidence) // 2]))
+        columns = np.union1d(known.evidence, left[: len(known.evidence) // 2])
+        new = further_atoms(known.atoms, Z[:, :0], Z, 1e-4, count, rng, budget)
+        several = self._judged(np.hstack([known.atoms, new]), columns)
+        if several.verified.sum() > n:
+            return several
+        # Spare atoms can share out a rare atom's few samples, so that none of them verifies.
+        atoms = np.hstack([known.atoms, draw_atoms(Z, 1, rng)])
+        for price in (self._price, self._price / 5):
+            atoms = grow_and_prune(atoms, Z, price, 3, rng, budget, fixed=n)
+        one = self._judged(np.hstack([known.atoms, atoms[:, n:]]), columns)
+        return one if one.verified.sum() > n else several
 
     def _candidate(self, verdict: AtomVerdict, missing: bool) -> Candidate:
         directions, explained = self.directions, verdict.explained
