@@ -12,7 +12,6 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.data import Data
-from spudref.solvers.model import FEW_ROWS
 from spudref.solvers.plans.likelihood import LikelihoodPlan
 from spudref.solvers.plans.overcomplete import (
     MANY_ROWS,
@@ -22,6 +21,7 @@ from spudref.solvers.plans.overcomplete import (
 )
 from spudref.solvers.plans.square import SquarePlan
 from spudref.solvers.plans.unmixing import UnmixingPlan
+from spudref.solvers.refine.bases import MOST_ROWS
 
 # With fewer samples than this for each row, more atoms are less likely than a dense X.
 SCANT_SAMPLES = 30
@@ -70,7 +70,7 @@ class _Run:
         if beyond and self.best:
             yield from exact_near(self.data, self.best.model, self.rng, self.budget)
         # Zeros under noise.
-        if within:
+        if self.may_unmix:
             yield from self.fits(self.likelihood.from_axes(), searched=n is not None)
         if square and self.is_open and len(self.data.linear.columns) < SCANT_SAMPLES * rank:
             yield from self.square.persistently(patient=False)
@@ -129,7 +129,7 @@ class _Run:
 
     @property
     def may_unmix(self) -> bool:
-        return self.may_be_noisy and ((self.n_atoms or 0) <= self.rank or self.rank <= FEW_ROWS)
+        return self.may_be_noisy and ((self.n_atoms or 0) <= self.rank or self.rank <= MOST_ROWS)
 
     @property
     def is_open(self) -> bool:

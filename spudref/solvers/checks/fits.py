@@ -10,7 +10,7 @@ from spudref.solvers.checks.complete import FEW_SPARE, check_complete, poorly_co
 from spudref.solvers.checks.linear import check_linear
 from spudref.solvers.checks.mixtures import check_mixtures, hidden_shears
 from spudref.solvers.checks.needed import check_needed, check_without
-from spudref.solvers.checks.noise import check_noise
+from spudref.solvers.checks.noise import check_noise, could_be_an_atom
 from spudref.solvers.checks.reproducible import SHAKY, check_halves, errors_apart
 from spudref.solvers.checks.score import WhiteCodes, atom_cost, clear_margin
 from spudref.solvers.checks.zeros import LARGEST_ERROR, check_zeros
@@ -162,7 +162,9 @@ class Judged:
         rivals = [each for each in peers if "needed" not in each.faults and each.score < limit]
         apart = max((errors_apart(self.fitted, each.fitted) for each in rivals), default=0.0)
         elsewhere = (
-            errors_apart(self.fitted, each.fitted) for each in peers if each.start != self.start
+            errors_apart(self.fitted, each.fitted)
+            for each in peers
+            if each.start != self.start and each.faults <= {"unique", "complete"}
         )
         lone = self.murky and min(elsewhere, default=np.inf) > RECURS
         failed = lone or apart > DIFFERS or self.is_outscored(others)
@@ -176,7 +178,8 @@ class Judged:
         tried = sum(each.grown for each in (self, *others) if len(each.errors) == n)
         larger = [other for other in others if len(other.errors) > n]
         better = self.is_outscored(larger) or any(
-            other.score < self.score and "needed" not in other.faults for other in larger
+            other.score < self.score and (m <= FEW_ROWS or "needed" not in other.faults)
+            for other in larger
         )
         limit = np.inf if self.long_codes else LUCKY_SAVING
         if self._nearly_square and (self.murky or len(poorly_coded(self.codes)) > 2):
@@ -190,5 +193,5 @@ class Judged:
         coloured = [
             other for other in others if other.fitted.posterior.noise.correlation is not None
         ]
-        if coloured and not self.is_outscored(coloured) and not 0 < m - n <= FEW_SPARE:
+        if coloured and not self.is_outscored(coloured) and not could_be_an_atom(m, n):
             self.note(Finding("noise", True, statistic=self.findings["noise"].statistic))

@@ -46,10 +46,11 @@ def check_mixtures(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | 
     # Sums of rows of discrete values have many zeros too: but under half, or in the same columns.
     discrete = np.isin(np.arange(n), [row for row, *_ in codes.common_values])
     failed |= discrete & ((rates > 0.5) | (closest > 0.15 + by_chance))
-    if n > len(model.A):
-        failed |= discrete & (len(model.A) <= FEW_ROWS)  # the samples have too few directions
+    few, over = len(model.A) <= FEW_ROWS, n > len(model.A)
+    if over or (few and not discrete.any()):  # a missing atom is spelled out at a fixed ratio
         deviations = posterior.X.view**2 / posterior.X.blur
         failed |= at_common_ratios(codes.X * (deviations > 100), deviations / 8)
+        failed |= discrete & few  # the samples have too few directions
 
     # The offset is a row that is always 1.
     for row in np.flatnonzero(rates > 0.5):

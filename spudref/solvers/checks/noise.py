@@ -6,7 +6,7 @@ import numpy as np
 
 from spudref.solvers.candidate import Finding
 from spudref.solvers.checks.complete import FEW_SPARE
-from spudref.solvers.model import Model, Noise
+from spudref.solvers.model import FEW_ROWS, Model, Noise
 from spudref.solvers.refine.likelihood import Fitted, residual_covariance
 
 # A full covariance needs this many samples for each row.
@@ -16,7 +16,7 @@ SAMPLES_PER_ROW = 10
 def check_noise(fitted: Fitted) -> tuple[Finding, Model | None]:
     """Return the finding and, if it fails, the model with noise that may be correlated."""
     (m, p), noise = fitted.posterior.residual.shape, fitted.posterior.noise
-    unevenness, spare = 0.0, m - len(fitted.posterior.prior.rates)
+    unevenness = 0.0
     if noise.correlation is None and SAMPLES_PER_ROW * m < p:
         covariance, weight = residual_covariance(fitted.posterior)
         # Marchenko and Pastur's upper edge, for half the samples since X hides part of the noise.
@@ -25,5 +25,11 @@ def check_noise(fitted: Fitted) -> tuple[Finding, Model | None]:
     advice = "The residual is correlated between rows, as if atoms were missing or wrong."
     finding = Finding.of_whole("noise", unevenness > 1.15, unevenness, advice)
     correlated = replace(fitted.model, noise=Noise(noise.levels, np.eye(m)))
-    # With a few spare directions, correlated noise cannot be told from a missing atom.
-    return finding, None if finding.passed or 0 < spare <= FEW_SPARE else correlated
+    return finding, None if finding.passed or could_be_an_atom(
+        *fitted.model.A.shape
+    ) else correlated
+
+
+def could_be_an_atom(m: int, n: int) -> bool:
+    """Return whether too few directions are free to tell correlated noise from a missing atom."""
+    return 0 < m - n <= FEW_SPARE or m < min(n, FEW_ROWS + 1)

@@ -14,6 +14,7 @@ from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
 from spudref.solvers.model import Model
 from spudref.solvers.precision import SOLVER_ERROR
+from spudref.solvers.refine.bases import MOST_ROWS
 from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, fit
 from spudref.solvers.starts.subspace import Subspace
 
@@ -91,6 +92,8 @@ class LikelihoodPlan:
 
     def from_atoms(self, A: np.ndarray, offset: np.ndarray) -> Iterator[Judged]:
         """Start from atoms and an offset in the user's units."""
+        if self.heavy and len(self.standard.Y) <= MOST_ROWS:
+            return  # `refine.bases` serves those
         offset = self.standard.enter(offset) + self.standard.origin
         yield from self._from(self.subspace.model(self.standard.enter(A), offset))
 

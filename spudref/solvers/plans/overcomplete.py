@@ -209,7 +209,7 @@ def representation(data: Data, n: int, rng: np.random.Generator, budget: Budget)
     """Return n atoms that represent Y well, for when no true ones were found."""
     samples = data.linear
     Y = to_host(samples.Y)[:, samples.columns[samples.parallel_classes[0]]]
-    A, level = compromise(draw_atoms(Y, n, rng), Y, rng, budget)
+    A, level = compromise(Y, n, samples.rank, rng, budget)
     advice = (
         f"No {n} atoms were found in which Y is sparse up to noise, as is usual for natural "
         "signals. A is trained to represent Y well, but other dictionaries may do as well."

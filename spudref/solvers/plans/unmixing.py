@@ -11,17 +11,21 @@ from spudref.solvers.checks.reproducible import ADVICE, halves, sines_apart
 from spudref.solvers.checks.score import atom_cost
 from spudref.solvers.checks.shapes import row_kinds
 from spudref.solvers.data.whitening import covariance_root
-from spudref.solvers.model import FEW_ROWS, Model, Noise, Prior
+from spudref.solvers.model import Model, Noise, Prior
+from spudref.solvers.refine.bases import MOST_ROWS, Bases
 from spudref.solvers.refine.unmixing import FINEST_PEAKS, Unmixed, unmix
-from spudref.solvers.starts.crowds import Crowds
 from spudref.solvers.starts.subspace import Subspace, rough_rows
 
 # A row is mostly small if its peak is narrower than this share of its deviation.
 PEAKED = 0.35
 # A row recurs if those of the halves are within this sine of it, in white coordinates.
 RECURS = 0.35
+# Independent rows are less correlated than this.
+ALIKE = 0.25
 # Halves cannot show a bias that they share, so heavy tails are vouched for only below this error.
-LOOSE = 0.02
+LOOSE = 0.05
+# In nats a sample: what a further atom must save. Flaws in the density can give it half of that.
+ATOM_GAIN = 0.04
 NOT_SPARSE = (
     "rows of X have no zeros: no dictionary was found in which Y is sparse. A makes the rows as "
     "independent as it can."
@@ -62,23 +66,28 @@ class UnmixingPlan:
     def checked(self, heavy: bool) -> Candidate:
         """Return it with its errors. `heavy` says that the rows are not sparse with noise."""
         whole, parts = self._whole, [self._Z[:, half] for half in halves(self._Z.shape[1])]
-        fits = [self._unmixed(Z, self._budget) for Z in parts]
+        budget = self._budget
+        fits = [self._unmixed(Z, budget) for Z in parts]
         atoms, *others = (np.linalg.inv(fit.W).astype(float) for fit in (whole, *fits))
         findings, apart = [self._zeros(heavy)], sines_apart(whole.W.T, [fit.W.T for fit in fits])
+        likeness = np.abs(np.triu(whole.W @ whole.W.T, 1)).max(axis=0)
+        advice = "rows of X are much like others, so that one source may be split between them."
+        findings.append(Finding.of_atoms("mixtures", likeness > ALIKE, likeness.max(), advice))
         gaussian = row_kinds(whole.W @ self._Z) == "Gaussian"
         apart[gaussian & (gaussian.sum() > 1)] = 1  # any rotation of those is as good
         self.rules_out_zeros = bool(np.any((apart < RECURS) & (whole.widths > FINEST_PEAKS[-1])))
 
-        if heavy and len(atoms) <= FEW_ROWS:
-            crowds, *part_crowds = (Crowds(Z - whole.centre) for Z in (self._Z, *parts))
-            found = crowds.further(atoms[:, :0], self._rng)
-            found = found[:, np.min([each.heights(found) for each in part_crowds], axis=0) > 0]
+        if heavy and 1 < len(atoms) <= MOST_ROWS:
+            bases, *halved = (Bases(Z - whole.centre, self._rng, budget) for Z in (self._Z, *parts))
+            found, gain = bases.grown(atoms, ATOM_GAIN)
             if found.shape[1] > len(atoms):
-                atoms, others = found, [each.centred(found) for each in part_crowds]
-                findings, apart = [Finding("zeros", True)], sines_apart(atoms, others)
-            further = crowds.further(unit_columns(atoms)[0], self._rng).shape[1]
-            advice = "Samples crowd along a further direction. More samples may help."
-            findings.append(Finding.of_whole("complete", further > 0, further, advice))
+                others = [each.fitted(each.grown(atoms, ATOM_GAIN / 2)[0]) for each in halved]
+                atoms, findings = bases.fitted(found), [Finding("zeros", True)]
+                apart = (
+                    np.maximum(*(sines_apart(atoms, [other]) for other in others)) / LOOSE * RECURS
+                )
+            advice = "A further atom may explain the loud samples better. More samples may help."
+            findings.append(Finding.of_whole("complete", gain > ATOM_GAIN / 2, gain, advice))
 
         findings.append(Finding.of_atoms("reproducible", apart > RECURS, apart.max(), ADVICE))
         A, *others = (self._basis @ each for each in (atoms, *others))
@@ -98,7 +107,7 @@ class UnmixingPlan:
         self, atoms: np.ndarray, findings: list[Finding], errors: np.ndarray
     ) -> Candidate:
         standard, whole, (m, q) = self._standard, self._whole, self._standard.Y.shape
-        (n, count), A = atoms.shape, self._basis @ atoms
+        (n, count), A = atoms.shape, self._basis @ unit_columns(atoms)[0]
         # A row without a peak has no zero of its own, so its mean serves.
         peaks = whole.W @ whole.centre * (whole.widths[:, None] < PEAKED)
         offset = self._basis @ np.linalg.solve(whole.W, peaks)

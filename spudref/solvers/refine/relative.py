@@ -46,6 +46,7 @@ def minimise(
             if (curvature := _dot(step, change)) > 0:
                 history.append((step, change, curvature))
         step, previous_gradient = -_direction(gradient, history, hessian, fixed), gradient
+        step /= max(1.0, float(xp.max(xp.abs(step))))  # a flat stretch asks for any length
         for _ in range(SHORTENINGS):
             trial = xp.concat([W[:fixed], W[fixed:] + step @ W])
             if (outcome := evaluate(trial))[0] < value:

@@ -1,0 +1,89 @@
+"""The model's limit without noise for heavy tails, with any number of atoms in a few rows.
+
+A sample is then nearly made of its m loudest atoms. So its direction comes from a mixture over the
+bases that the atoms form, in each of which an entry x has a density like 1 / |x|. A basis weighs as
+its squared volume, and so an atom's length sets how often it is used.
+"""
+
+import math
+from itertools import combinations
+
+import numpy as np
+
+from spudref.arrays import unit_columns
+from spudref.solvers.budget import Budget
+
+# The density levels off at these shares of a code's length: first to search, and then to fit.
+WIDTHS = (0.06, 0.01)
+# The loudest share of the samples counts. This many serve a search, and this many a fit.
+LOUD_SHARE, SEARCHED, FITTED = 0.2, 3000, 20000
+# This many samples are screened as a further atom, and the best few are fitted.
+SCREENED, TRIED = 100, 3
+# Directions with a larger cosine count as one.
+SAME_COSINE = 0.98
+# With more rows, samples of so few atoms are too rare to tell. More bases take too long.
+MOST_ROWS, MOST_BASES = 4, 70
+
+
+class Bases:
+    """The directions of the loudest of some white samples Z."""
+
+    def __init__(self, Z: np.ndarray, rng: np.random.Generator, budget: Budget) -> None:
+        (U, lengths), self._budget = unit_columns(Z), budget
+        loud = np.flatnonzero(lengths > np.quantile(lengths, 1 - LOUD_SHARE))
+        self._U = U.take(rng.permutation(loud)[:FITTED], axis=1).astype(np.float32)
+
+    def fitted(self, A: np.ndarray) -> np.ndarray:
+        """Return the atoms at the nearest maximum of the likelihood."""
+        return _fit(A, self._U)[0]
+
+    def grown(self, A: np.ndarray, least_gain: float) -> tuple[np.ndarray, float]:
+        """Add atoms while each saves so many nats a sample. Also return what the next would."""
+        U = self._U[:, :SEARCHED].copy()
+        A, cost = _fit(unit_columns(A)[0], U)
+        while math.comb(A.shape[1] + 1, len(A)) <= MOST_BASES and self._budget.step(0):
+            trials = [_fit(np.column_stack([A, new]), U) for new in _proposals(A, U)]
+            larger, new_cost = min(trials, key=lambda trial: trial[1], default=(A, cost))
+            if not cost - new_cost > least_gain:
+                return A, cost - new_cost
+            A, cost = larger, new_cost
+        return A, math.inf
+
+
+def _proposals(A: np.ndarray, U: np.ndarray) -> np.ndarray:
+    """Return, as rows, the samples that do best as a further atom, and differ from each other."""
+    samples, few, known = U.T[-SCREENED:], U[:, : SEARCHED // 5].copy(), unit_columns(A)[0].T
+    costs = [_cost(np.column_stack([A, new]).ravel(), few, WIDTHS[0])[0] for new in samples]
+    for new in samples[np.argsort(costs)]:
+        if np.abs(known @ new).max() < SAME_COSINE:
+            known = np.vstack([known, new])
+    return known[A.shape[1] :][:TRIED]
+
+
+def _fit(A: np.ndarray, U: np.ndarray) -> tuple[np.ndarray, float]:
+    from scipy.optimize import minimize
+
+    for width in WIDTHS:
+        options = {"maxiter": 30, "ftol": 1e-6}
+        found = minimize(_cost, A.ravel(), (U, width), "L-BFGS-B", jac=True, options=options)
+        A = found.x.reshape(A.shape) * A.shape[1] ** 0.5 / np.linalg.norm(found.x)
+    return A, float(found.fun)
+
+
+def _cost(entries: np.ndarray, U: np.ndarray, width: float) -> tuple[float, np.ndarray]:
+    """Return minus the mean log density of the directions U, up to a constant, and its gradient."""
+    (m, q), A = U.shape, entries.reshape(len(U), -1)
+    chosen = np.array(list(combinations(range(A.shape[1]), m)))
+    bases = A.T[chosen].mT + 1e-7 * np.eye(m)  # a basis with no volume has no weight
+    W = np.linalg.inv(bases)
+    X = (W / np.abs(W).max(axis=(1, 2), keepdims=True)).astype(U.dtype) @ U
+    squares = X * X
+    soft = 1 / (squares + width**2 * squares.sum(axis=1, keepdims=True))
+    volumes = np.abs(np.linalg.det(bases)) / np.abs(W).max(axis=(1, 2)) ** m
+    densities = volumes[:, None] * np.sqrt(soft).prod(axis=1, dtype=float)
+    total = densities.sum(axis=0)
+    shares = (densities / total).astype(U.dtype)[:, None]
+    pulls = (X * shares * (soft + width**2 * soft.sum(axis=1, keepdims=True))) @ X.mT
+    gradient = 2 * np.linalg.solve(A @ A.T, A).T
+    np.add.at(gradient, chosen, (pulls + shares.sum(axis=2)[:, None] * np.eye(m)).mT @ W / -q)
+    return float(np.linalg.slogdet(A @ A.T)[1] - np.log(total).mean()), gradient.T.ravel()
