@@ -8,7 +8,7 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Finding
 from spudref.solvers.checks.complete import FEW_SPARE, check_complete, poorly_coded
 from spudref.solvers.checks.linear import check_linear
-from spudref.solvers.checks.mixtures import check_mixtures, hidden_shears
+from spudref.solvers.checks.mixtures import check_mixtures, hidden_shears, rows_go_together
 from spudref.solvers.checks.needed import check_needed, check_without
 from spudref.solvers.checks.noise import check_noise, could_be_an_atom
 from spudref.solvers.checks.reproducible import SHAKY, check_halves, errors_apart
@@ -75,6 +75,7 @@ class Judged:
         wrong = np.delete(wrong, self.findings["needed"].atoms)
         self.structured = bool(len(wrong) and wrong.sum() <= MOST_UNSOUND * len(wrong) + 1)
         self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
+        self.long_codes |= m <= FEW_ROWS and rows_go_together(self.codes.X)
         self.few_samples = Y.shape[1] < FEW_SAMPLES * n
         contrast = np.median(self.codes.prior.variances / prior.rates / self.codes.blurs)
         # A few directions of noise can also be atoms that were not found.

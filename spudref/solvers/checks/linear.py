@@ -25,7 +25,7 @@ def check_linear(fitted: Fitted, Y: np.ndarray, budget: Budget) -> tuple[Finding
     posterior, (m, n), standard = fitted.posterior, fitted.model.A.shape, fitted.newton.errors()
     signal = fitted.model.A.astype(Y.dtype) @ posterior.X.mean
     excess = posterior.noise.whiten(signal - signal.clip(-LOUD, LOUD))
-    losses = -np.vecdot(posterior.residual, excess, axis=0)
+    losses = -(posterior.residual * excess).sum(axis=0)
     losses = np.sign(losses) * np.abs(losses) ** 0.5  # or a few loud columns would decide
     dependence = losses.sum() / (np.linalg.norm(losses) + 1e-30)
     bias = np.zeros(n)

@@ -62,6 +62,12 @@ def check_mixtures(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | 
     return Finding.of_atoms("mixtures", failed, costs.min(), advice), repaired
 
 
+def rows_go_together(X: np.ndarray) -> bool:
+    """Return whether two rows are plainly correlated, as those that spell a missing atom are."""
+    X = X - X.mean(axis=1, keepdims=True)
+    return bool(np.any(np.triu(X @ X.T, 1) ** 2 > (SIGNIFICANT + 1) ** 2 * (X * X) @ (X * X).T))
+
+
 def hidden_shears(fitted: Fitted) -> np.ndarray:
     """Return by how much each atom may lean from a close one, as the likeness of their rows shows.
 

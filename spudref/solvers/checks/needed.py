@@ -44,8 +44,9 @@ def check_needed(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | No
     repaired = fitted.model.with_atoms(np.flatnonzero(~dropped)) if 0 < dropped.mean() < 1 else None
     margins = over_others / (NEAR_THING * cost + codes.prior.price * uses)
     near = len(uses) > 1 and (margins.min() < 1 or 0 < len(uses) - m <= 2)
+    weakest = margins.argmin() if margins.min() < 1 else uses.argmin()
     finding = Finding.of_atoms("needed", failed, savings.min() / cost, ADVICE)
-    return finding, repaired, int(margins.argmin()) if near else None
+    return finding, repaired, int(weakest) if near else None
 
 
 def check_without(

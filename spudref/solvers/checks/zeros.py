@@ -17,6 +17,7 @@ LEAST_PEAK = 2.7
 ZEROS_PER_ATOM = 4
 # Past this angle the error estimate, which is a linearisation, no longer holds.
 LARGEST_ERROR = 0.15
+POORLY_DETERMINED = "atoms are poorly determined. More samples or less noise would help."
 
 
 def too_loose(fitted: Fitted, errors: np.ndarray) -> np.ndarray:
@@ -42,6 +43,7 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
     surprise = (
         np.log(np.maximum(prior.powers / X.blur[:, :500].mean(axis=1), 20) / 2.5)[:, None] / 2
     )
+    surprise = np.maximum(surprise / (1 + (n > len(fitted.model.A))), 1)  # supports are choices
     mostly = np.sqrt(surprise * np.maximum(within - 1, 0))
     peaks = np.where(within > where.sum(axis=1) / 2, np.maximum(peaks, mostly), peaks)
 
@@ -60,5 +62,4 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
     least = np.minimum(peaks.min(axis=0), np.sqrt(np.median(surprise) * np.maximum(events - 1, 0)))
     errors = fitted.newton.errors()
     loose = (least < LEAST_PEAK) | too_loose(fitted, errors) | (not fitted.settled)
-    advice = "atoms are poorly determined. More samples or less noise would help."
-    return zeros, Finding.of_atoms("determined", loose, errors.max(), advice)
+    return zeros, Finding.of_atoms("determined", loose, errors.max(), POORLY_DETERMINED)

@@ -12,10 +12,10 @@ from spudref.solvers.checks.fits import Judged
 from spudref.solvers.coding.propagation import Guess
 from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
-from spudref.solvers.model import Model
+from spudref.solvers.model import HEAVY_TAILS, Model
 from spudref.solvers.precision import SOLVER_ERROR
 from spudref.solvers.refine.bases import MOST_ROWS
-from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, fit
+from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, Fitted, fit
 from spudref.solvers.starts.subspace import Subspace
 
 # A fit is repaired up to this many times, or this many if another start is likelier to help.
@@ -25,17 +25,15 @@ OFFSET_DEVIATIONS, OFFSET_SHARE = 4.0, 0.25
 
 
 class LikelihoodPlan:
-    """The fits of one data set. Each method yields them as they are judged.
-
-    `heavy` says whether a fit has found the rows of X to be mostly small rather than mostly zero.
-    """
+    """The fits of one data set. Each method yields them as they are judged."""
 
     def __init__(
         self, data: Data, n_atoms: int | None, rng: np.random.Generator, budget: Budget
     ) -> None:
         self._data, self._n_atoms, self._rng, self._budget = data, n_atoms, rng, budget
         self.history: list[Judged] = []
-        self._starts, self.heavy = 0, False
+        self._abandoned: list[Fitted] = []
+        self._starts = 0
 
     @property
     def standard(self) -> Standardised:
@@ -46,6 +44,13 @@ class LikelihoodPlan:
     def subspace(self) -> Subspace:
         """The principal axes of the samples."""
         return Subspace(self.standard)
+
+    @property
+    def heavy(self) -> bool:
+        """Whether the likeliest fit has found that the rows of X have heavy tails."""
+        fits = [each.fitted for each in sorted(self.history, key=lambda each: each.score)]
+        fits = self._abandoned[-1:] or fits
+        return bool(fits and np.median(fits[0].posterior.prior.tails) > HEAVY_TAILS)
 
     @property
     def is_open(self) -> bool:
@@ -92,7 +97,7 @@ class LikelihoodPlan:
 
     def from_atoms(self, A: np.ndarray, offset: np.ndarray) -> Iterator[Judged]:
         """Start from atoms and an offset in the user's units."""
-        if self.heavy and len(self.standard.Y) <= MOST_ROWS:
+        if len(self.standard.Y) <= MOST_ROWS and self.heavy:
             return  # `refine.bases` serves those
         offset = self.standard.enter(offset) + self.standard.origin
         yield from self._from(self.subspace.model(self.standard.enter(A), offset))
@@ -156,8 +161,8 @@ class LikelihoodPlan:
         if 2 * (some := self.subspace.Y).shape[1] < self.standard.Y.shape[1]:
             # Some of the columns show as well as all of them whether the start is hopeless.
             fitted = fit(model, some, FINEST_SINGLE, self._budget)
-            self.heavy |= fitted.posterior.prior.is_heavy
             if fitted.hopeless:
+                self._abandoned.append(fitted)
                 return
             model = fitted.model
         self._starts += 1
@@ -230,7 +235,6 @@ class LikelihoodPlan:
         if (code := fitted.newton.constant_code) is not None:  # then no offset is simplest
             model = fitted.model.moved_to(fitted.model.A + (fitted.model.offset - origin) * code)
             fitted = fit(replace(model, offset=origin), Y, floor, self._budget)
-        self.heavy |= fitted.posterior.prior.is_heavy
         judged = Judged(fitted, Y, start, self._n_atoms, self._budget)
         judged.finish(self.history, self._rng)
         self.history.append(judged)

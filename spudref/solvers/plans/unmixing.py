@@ -10,6 +10,7 @@ from spudref.solvers.candidate import Candidate, Finding, Kind
 from spudref.solvers.checks.reproducible import ADVICE, halves, sines_apart
 from spudref.solvers.checks.score import atom_cost
 from spudref.solvers.checks.shapes import row_kinds
+from spudref.solvers.checks.zeros import POORLY_DETERMINED
 from spudref.solvers.data.whitening import covariance_root
 from spudref.solvers.model import Model, Noise, Prior
 from spudref.solvers.refine.bases import MOST_ROWS, Bases
@@ -20,8 +21,8 @@ from spudref.solvers.starts.subspace import Subspace, rough_rows
 PEAKED = 0.35
 # A row recurs if those of the halves are within this sine of it, in white coordinates.
 RECURS = 0.35
-# Independent rows are less correlated than this.
-ALIKE = 0.25
+# The cosines past which two rows of X, or two of more atoms than rows, may be of one source.
+ALIKE_ROWS, ALIKE_ATOMS = 0.25, 0.95
 # Halves cannot show a bias that they share, so heavy tails are vouched for only below this error.
 LOOSE = 0.05
 # In nats a sample: what a further atom must save. Flaws in the density can give it half of that.
@@ -30,6 +31,8 @@ NOT_SPARSE = (
     "rows of X have no zeros: no dictionary was found in which Y is sparse. A makes the rows as "
     "independent as it can."
 )
+INCOMPLETE = "A further atom may explain the loud samples better. More samples may help."
+SPLIT = "atoms are much like others, as if a source moved, or reached some rows late or distorted."
 
 
 class UnmixingPlan:
@@ -66,37 +69,40 @@ class UnmixingPlan:
     def checked(self, heavy: bool) -> Candidate:
         """Return it with its errors. `heavy` says that the rows are not sparse with noise."""
         whole, parts = self._whole, [self._Z[:, half] for half in halves(self._Z.shape[1])]
-        budget = self._budget
-        fits = [self._unmixed(Z, budget) for Z in parts]
-        atoms, *others = (np.linalg.inv(fit.W).astype(float) for fit in (whole, *fits))
-        findings, apart = [self._zeros(heavy)], sines_apart(whole.W.T, [fit.W.T for fit in fits])
-        likeness = np.abs(np.triu(whole.W @ whole.W.T, 1)).max(axis=0)
-        advice = "rows of X are much like others, so that one source may be split between them."
-        findings.append(Finding.of_atoms("mixtures", likeness > ALIKE, likeness.max(), advice))
+        rows = [self._unmixed(Z, self._budget).W for Z in parts]
+        atoms, *others = (np.linalg.inv(W).astype(float) for W in (whole.W, *rows))
+        apart = sines_apart(whole.W.T, [W.T for W in rows])
         gaussian = row_kinds(whole.W @ self._Z) == "Gaussian"
         apart[gaussian & (gaussian.sum() > 1)] = 1  # any rotation of those is as good
         self.rules_out_zeros = bool(np.any((apart < RECURS) & (whole.widths > FINEST_PEAKS[-1])))
 
+        findings, found, alike = [self._zeros(heavy)], atoms, ALIKE_ROWS
         if heavy and 1 < len(atoms) <= MOST_ROWS:
-            bases, *halved = (Bases(Z - whole.centre, self._rng, budget) for Z in (self._Z, *parts))
+            bases, *halved = (
+                Bases(Z - whole.centre, self._rng, self._budget) for Z in (self._Z, *parts)
+            )
             found, gain = bases.grown(atoms, ATOM_GAIN)
-            if found.shape[1] > len(atoms):
-                others = [each.fitted(each.grown(atoms, ATOM_GAIN / 2)[0]) for each in halved]
-                atoms, findings = bases.fitted(found), [Finding("zeros", True)]
-                apart = (
-                    np.maximum(*(sines_apart(atoms, [other]) for other in others)) / LOOSE * RECURS
-                )
-            advice = "A further atom may explain the loud samples better. More samples may help."
-            findings.append(Finding.of_whole("complete", gain > ATOM_GAIN / 2, gain, advice))
-
+            findings.append(Finding.of_whole("complete", gain > ATOM_GAIN / 2, gain, INCOMPLETE))
+        if found.shape != atoms.shape:
+            # Each half must find the further atoms for itself, if they are to be vouched for.
+            vouching, findings[0] = findings[1].passed, Finding("zeros", True)
+            starts = [each.grown(atoms, ATOM_GAIN / 2)[0] if vouching else found for each in halved]
+            others = [each.fitted(start) for each, start in zip(halved, starts, strict=True)]
+            atoms, alike = unit_columns(bases.fitted(found))[0], ALIKE_ATOMS
+            apart = np.maximum(*(sines_apart(atoms, [other]) for other in others)) * RECURS / LOOSE
+        directions = whole.W.T if len(apart) == len(rows[0]) else atoms
+        likeness = np.abs(np.triu(directions.T @ directions, 1)).max(axis=0)
+        findings.append(Finding.of_atoms("mixtures", likeness > alike, likeness.max(), SPLIT))
         findings.append(Finding.of_atoms("reproducible", apart > RECURS, apart.max(), ADVICE))
+
         A, *others = (self._basis @ each for each in (atoms, *others))
         if findings[0].passed:
             loose = sines_apart(A, others)
-            advice = "atoms are poorly determined. More samples or less noise would help."
-            findings.append(Finding.of_atoms("determined", loose > LOOSE, loose.max(), advice))
+            findings.append(
+                Finding.of_atoms("determined", loose > LOOSE, loose.max(), POORLY_DETERMINED)
+            )
         errors = sines_apart(self._standard.leave(A), [self._standard.leave(B) for B in others])
-        candidate = self._candidate(atoms, findings, np.where(apart < 1, errors, 1))
+        candidate = self._candidate(atoms, findings, np.where(apart == 1, 1, errors))
         return self.first if self._budget.expired else candidate
 
     def _zeros(self, heavy: bool) -> Finding:

@@ -22,7 +22,7 @@ SCREENED, TRIED = 100, 3
 # Directions with a larger cosine count as one.
 SAME_COSINE = 0.98
 # With more rows, samples of so few atoms are too rare to tell. More bases take too long.
-MOST_ROWS, MOST_BASES = 4, 70
+MOST_ROWS, MOST_BASES = 4, 35
 
 
 class Bases:

@@ -62,10 +62,10 @@ def compromise(
         change -= REPULSION * m / n * (A @ A.T @ A)
         A = unit_columns(A + change)[0].astype(np.float32)
 
-    A, size = unit_columns(A.astype(float))[0], max(m / 10, 1)
+    A, usual = unit_columns(A.astype(float))[0], max(m / 10, 1)
     some = rng.permutation(len(lengths))[:1000]
-    gains = pursue(A, Y[:, some] * lengths[some], min(round(3 * size), m), SMALLEST_GAIN).gains
-    price = max(float(np.sort(gains, axis=None)[-int(size * len(some))]), SMALLEST_GAIN)
+    gains = pursue(A, Y[:, some] * lengths[some], min(round(3 * usual), m), SMALLEST_GAIN).gains
+    price = max(float(np.sort(gains, axis=None)[-int(usual * len(some))]), SMALLEST_GAIN)
     return A, max(noise, float(scale * np.sqrt(price / atom_price(n))))
 
 

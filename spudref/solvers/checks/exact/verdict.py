@@ -127,7 +127,7 @@ def _judge_columns(
     evidence, classes = gather_evidence(codes, samples.weights, columns, rng)
     verdict = _weigh(codes, evidence, rng, budget, thorough)
     if rests_on_copies(evidence):
-        return replace(verdict, verified=np.zeros_like(verdict.verified))
+        return replace(verdict, verified=np.arange(len(verdict.verified)) < codes.given)
     if verdict.exact or not thorough or evidence.distinct == len(columns):
         return verdict
     if verdict.swaps and len(verdict.verified) > FEW_ROWS:
