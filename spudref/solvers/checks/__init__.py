@@ -1,15 +1,18 @@
 """The questions that a candidate must answer. They see only Y and the candidate.
 
-`exact` verifies exact zeros. The other files test a fit of the likelihood, each with one question,
-and some offer a repair:
+A result is `exact` or `approximate` only if every finding passes. `exact` verifies exact zeros. For
+a fit of the likelihood each of these files asks one question, and some offer a repair:
 
+zeros         Is each row zero often enough, also where any other row is not?
 needed        Does each atom save more than it costs?
 mixtures      Would mixing two rows of X make them as sparse, or sparser?
-zeros         Is each row zero often enough, also where any other row is not?
 complete      Does one more atom explain columns that it was not fitted to?
 noise         Is the noise of different rows as unrelated as the model says?
-reproducible  Does half of the data give the same atoms, and do the quiet columns?
+unique        Is no other fit better, and does a doubtful one recur from another start?
+reproducible  Does half of the data give the same atoms?
+linear        Does the residual depend on X?
 
-`fits` puts a fit through them all. `score` compares two fits, `peaks` serves heavy-tailed rows,
-and `outliers` lists the columns that a passing model leaves out.
+`fits` puts a fit through them, in that order, and `score` compares two fits. `unmixed` asks the
+same of rows with no zeros, and `shapes` says what kind those are. `outliers` lists the columns
+that a passing model leaves out.
 """

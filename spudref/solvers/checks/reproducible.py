@@ -15,8 +15,6 @@ from spudref.solvers.refine.likelihood import Fitted, fit
 BLOCKS, REFIT_SWEEPS = 20, 8
 # A refit that moves an atom by fewer standard errors than this may do so by chance.
 BEYOND_CHANCE = 2.5
-# If it moves the median atom this many times as much as chance would, the model is in doubt.
-SHAKY = 1.4
 ADVICE = "atoms differ between halves of the data. More samples would help."
 
 
@@ -33,11 +31,6 @@ def sines_apart(A: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
     A, *others = (unit_columns(each.astype(float))[0] for each in (A, *others))
     squares = [np.abs(1 - np.square(A.T @ B).max(axis=1)) for B in others]
     return np.prod(squares, axis=0) ** (0.5 / len(others))
-
-
-def errors_apart(fitted: Fitted, other: Fitted) -> float:
-    """Return by how many of its standard errors an atom is, at most, from those of another fit."""
-    return float(np.max(sines_apart(fitted.model.A, [other.model.A]) / fitted.newton.errors()))
 
 
 def check_halves(fitted: Fitted, Y: np.ndarray, budget: Budget) -> tuple[Finding, np.ndarray]:

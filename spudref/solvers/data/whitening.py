@@ -35,7 +35,7 @@ RESIDUE = 1e-13
 # Enough columns to judge the size of a row.
 SCALE_COLUMNS = 64
 # The share of the columns, longest first, that is set aside when outliers are suspected.
-MOST_OUTLIERS = 0.35
+SET_ASIDE = 0.35
 # Outliers are suspected if one column in twenty, or any one, is this many times the usual length.
 OUTLIER_LENGTH, WILD_LENGTH = 3.0, 15.0
 
@@ -98,7 +98,7 @@ class Samples:
         longest = min(WILD_LENGTH * weights[0], OUTLIER_LENGTH * weights[q // 20])
         if weights[q // 2] < longest or q < 4 * self.rank:
             return None
-        return self.weights >= float(weights[int(MOST_OUTLIERS * q)])
+        return self.weights >= float(weights[int(SET_ASIDE * q)])
 
     def without_long_columns(self) -> "Samples | None":
         """Whiten again on the shorter columns alone. None if that is needless, or loses rank."""

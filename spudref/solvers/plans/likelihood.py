@@ -9,6 +9,7 @@ import numpy as np
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
+from spudref.solvers.checks.unique import judge_beside
 from spudref.solvers.coding.propagation import Guess
 from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
@@ -88,7 +89,7 @@ class LikelihoodPlan:
     def with_halves(self) -> Iterator[Judged]:
         """Measure the errors of the best fit, though it failed."""
         if self.history and (best := max(self.history, key=self._merit)).structured:
-            best.refit_halves()
+            best.measure_errors()
             yield best
 
     def _from_axes(self, n: int) -> Iterator[Judged]:
@@ -125,7 +126,9 @@ class LikelihoodPlan:
         ]
         if sound:
             best = min(sound, key=lambda judged: judged.score)
-            best.finish([judged for judged in self.history if judged is not best], self._rng)
+            judge_beside(
+                best, [each for each in self.history if each is not best], self._rng, self._budget
+            )
             yield best
 
     def _in_double(self, judged: Judged) -> Judged:
@@ -191,9 +194,7 @@ class LikelihoodPlan:
             if name == "complete" and current.findings[name].statistic == 1:
                 yield from self._repair(trial, FEW_REPAIRS) if trial.score < current.score else ()
                 return
-            # Atoms that each seem needless, but are missed together, stand for no true ones.
-            endless = name == "needed" and name in trial.faults and trial.is_far_worse_than(current)
-            if spoilt or endless or self._is_repeat(trial):
+            if spoilt or self._is_repeat(trial):
                 return
             pruning = name == "needed" or (name == "complete" and "needed" in trial.faults)
             if pruning or trial.score < current.score or trial.unsound < current.unsound:
@@ -201,15 +202,14 @@ class LikelihoodPlan:
 
     def _next_repair(self, judged: Judged, also: tuple[str, ...]) -> str | None:
         findings, n = judged.findings, len(judged.errors)
-        far_too_many = n == self._n_atoms and 3 * len(findings["needed"].atoms) > n
-        unsound = not judged.structured and (judged.long_codes or far_too_many)
-        hopeless = unsound or 2 * len(findings["zeros"].atoms) > n
+        unsound = judged.long_codes or 3 * len(findings["needed"].atoms) > n
+        hopeless = (unsound and not judged.structured) or 2 * len(findings["zeros"].atoms) > n
         if hopeless or judged.fitted.noiseless or not judged.faults - {"unique", "reproducible"}:
             return None
         # One needless atom may be a mixture's doing, but several are in the way.
         first = ("needed",) * (len(findings["needed"].atoms) > 1)
         for name in (*first, "mixtures", "needed", *also, "complete"):
-            if name == "complete" and name not in findings:
+            if name == "complete":
                 judged.seek_atoms(self._rng)
             if judged.repairs.get(name):
                 return name
@@ -236,6 +236,6 @@ class LikelihoodPlan:
             model = fitted.model.moved_to(fitted.model.A + (fitted.model.offset - origin) * code)
             fitted = fit(replace(model, offset=origin), Y, floor, self._budget)
         judged = Judged(fitted, Y, start, self._n_atoms, self._budget)
-        judged.finish(self.history, self._rng)
+        judge_beside(judged, self.history, self._rng, self._budget)
         self.history.append(judged)
         return judged

@@ -25,8 +25,12 @@ def minimise(
     tolerance: float,
     budget: Budget,
     fixed: int = 0,
+    least_gain: float = 0.0,
 ) -> Array:
-    """Return W once no slope exceeds the tolerance. The first ``fixed`` rows stay as they are."""
+    """Return W once no slope exceeds the tolerance, or no step promises the least gain.
+
+    The first ``fixed`` rows stay as they are.
+    """
     xp = namespace(W)
 
     def evaluate(W: Array) -> tuple[float, Derivatives]:
@@ -48,6 +52,8 @@ def minimise(
         step, previous_gradient = -_direction(gradient, history, hessian, fixed), gradient
         step /= max(1.0, float(xp.max(xp.abs(step))))  # a flat stretch asks for any length
         for _ in range(SHORTENINGS):
+            if -_dot(step, gradient) < least_gain:
+                return W
             trial = xp.concat([W[:fixed], W[fixed:] + step @ W])
             if (outcome := evaluate(trial))[0] < value:
                 W, (value, derivatives) = trial, outcome

@@ -20,8 +20,9 @@ BINS = 256
 # The kernel widths to choose from, times q^(1/5). A density's slope needs more smoothing than the
 # density itself, by about this factor.
 KERNELS, FOR_SLOPES = np.geomspace(0.3, 2.5, 8), 1.4
-# A stage ends when no slope exceeds this many of its standard errors.
-SETTLED_SLOPE = 0.3
+# A stage ends when no slope exceeds this many of its standard errors, or a step would gain fewer
+# nats than this on all the columns.
+SETTLED_SLOPE, LEAST_GAIN = 0.3, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,8 @@ def unmix(Z: np.ndarray, W: np.ndarray, budget: Budget) -> Unmixed:
         sharper = stage < 2 or np.any(scales < 0.7 * resolved)
         if stage == len(FINEST_PEAKS) or not sharper or (stage and budget.expired):
             break
-        W, resolved = minimise(entropy, W, SETTLED_SLOPE / entropy.q**0.5, budget), scales
+        W = minimise(entropy, W, SETTLED_SLOPE / entropy.q**0.5, budget, 0, LEAST_GAIN / entropy.q)
+        resolved = scales
         budget.step()
     score = 2 * (entropy.held_out - np.linalg.slogdet(W)[1]) - n * np.log(2 * np.pi)
     return Unmixed(W, centre, widths, float(score))

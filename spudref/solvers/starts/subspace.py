@@ -7,7 +7,7 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.checks.shapes import DISTINCT
 from spudref.solvers.data.standard import Standardised, loud_columns
 from spudref.solvers.data.subset import search_column_count
-from spudref.solvers.data.whitening import MOST_OUTLIERS, covariance_root
+from spudref.solvers.data.whitening import SET_ASIDE, covariance_root
 from spudref.solvers.model import Model, Noise, Prior
 from spudref.solvers.refine.unmixing import narrowest_quarters
 from spudref.solvers.starts.fixed_point import THRESHOLD, search
@@ -33,7 +33,7 @@ class Subspace:
         energies = np.einsum("ij,ij->j", Y, Y)
         self.standard, self.Y, self._weights = standard, Y, _evening(energies, len(Y))
         self.axes, self.count = _principal_axes(Y * self._weights)
-        short = energies < np.quantile(energies, 1 - MOST_OUTLIERS)
+        short = energies < np.quantile(energies, 1 - SET_ASIDE)
         if self.count == len(Y) < short.sum() / 4 and np.quantile(energies, 0.9) > 4 * np.median(
             energies
         ):
@@ -61,7 +61,7 @@ class Subspace:
         Y, weights, kept = axes.T @ self.Y[:, loud], self._weights[loud], np.ones(loud.sum(), bool)
         W, lengths, annealed = _sparse_rows(Y, weights, rng, budget)
         # Outliers crowd the weak directions. If the long columns may be such, try without them.
-        short = lengths < np.quantile(lengths, 1 - MOST_OUTLIERS)
+        short = lengths < np.quantile(lengths, 1 - SET_ASIDE)
         if np.quantile(lengths, 0.9) > 2 * np.median(lengths) and short.sum() > 4 * n:
             other, _, also_annealed = _sparse_rows(Y[:, short], weights[short], rng, budget)
             if _log_penalty(other, Y) < _log_penalty(W, Y):

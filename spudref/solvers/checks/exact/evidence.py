@@ -14,7 +14,7 @@ from spudref.solvers.data.repeats import distinct_columns
 # Values this close are equal, even in data that could tell them apart.
 EQUAL = 1e-8
 # With up to this many rows, and fewer directions per row than this, symmetry is a risk.
-FEW_ROWS, FEW_DIRECTIONS = 5, 5
+SYMMETRIC_ROWS, FEW_DIRECTIONS = 5, 5
 FEWEST_MIXED = 0.12
 # A column counts for at most this many times the median repeats.
 USUAL_REPEATS = 5
@@ -59,7 +59,7 @@ class Evidence:
         With few rows, nothing is cut if the much-repeated columns are all the single atoms.
         """
         n, repeats = len(self.X), self.repeats
-        if n <= FEW_ROWS and _stands_out(self, repeats)[: self.distinct].sum() == n:
+        if n <= SYMMETRIC_ROWS and _stands_out(self, repeats)[: self.distinct].sum() == n:
             return repeats
         return np.minimum(repeats, USUAL_REPEATS * np.sort(repeats)[len(repeats) // 2])
 
@@ -111,7 +111,7 @@ def rests_on_copies(evidence: Evidence) -> bool:
     other. Only samples of one atom that stand out from the rest can single one out.
     """
     n, repeats = len(evidence.X), evidence.repeats
-    if n > FEW_ROWS or evidence.distinct >= FEW_DIRECTIONS * n:
+    if n > SYMMETRIC_ROWS or evidence.distinct >= FEW_DIRECTIONS * n:
         return False
     mixed = repeats[evidence.column_counts > 1]
     if n > 2 and mixed.sum() < FEWEST_MIXED * repeats.sum() and any(evidence.agreements):
@@ -154,7 +154,7 @@ def with_single_atoms(evidence: Evidence, classes: np.ndarray, scales: np.ndarra
         mentions = np.bincount(np.unique([classes, lengths], axis=1)[0].astype(int))
     spare = spare_zeros_needed(evidence.distinct, evidence.tolerance)
     extra = np.minimum(mentions - 1, spare) * _stands_out(evidence, mentions)
-    if np.count_nonzero(extra) < (n if n <= FEW_ROWS else 1):
+    if np.count_nonzero(extra) < (n if n <= SYMMETRIC_ROWS else 1):
         return evidence
     order = np.concatenate([np.arange(len(extra)), np.repeat(np.arange(len(extra)), extra)])
     return replace(

@@ -8,7 +8,7 @@ from spudref.arrays import Array, like, namespace, to_host
 from spudref.solvers.budget import Budget
 from spudref.solvers.checks.exact.evidence import (
     EQUAL,
-    FEW_ROWS,
+    SYMMETRIC_ROWS,
     Evidence,
     gather_evidence,
     rests_on_copies,
@@ -130,7 +130,7 @@ def _judge_columns(
         return replace(verdict, verified=np.arange(len(verdict.verified)) < codes.given)
     if verdict.exact or not thorough or evidence.distinct == len(columns):
         return verdict
-    if verdict.swaps and len(verdict.verified) > FEW_ROWS:
+    if verdict.swaps and len(verdict.verified) > SYMMETRIC_ROWS:
         return verdict
     credited = with_single_atoms(evidence, classes, to_host(samples.weights)[columns])
     if credited is not evidence and (second := _weigh(codes, credited, rng, budget, True)).exact:
@@ -149,7 +149,7 @@ def _weigh(
     if thorough and (not swaps or n * n * q < SMALL_WORK):
         rigid |= no_essential_zero(evidence, ~rigid, budget)
     verified, plain = rigid & ~beaten & ~_has_strays(evidence), _plainly_sparse(evidence)
-    if codes.given and n > FEW_ROWS:
+    if codes.given and n > SYMMETRIC_ROWS:
         verified[1:] &= ~_may_hold_a_hidden_row(evidence)
     verified[: codes.given] = plain[: codes.given] = True
     discrete = not np.all(verified & plain) and any(evidence.agreements)
