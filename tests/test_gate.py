@@ -21,6 +21,7 @@ GROUPS = {
         "varied: unsigned 12-bit samples",
         "varied: half as many atoms as rows",
         "varied: copied columns",
+        "varied: hardly any noise",
         "noisy: 20 dB",
         "noisy: 100 dB",
         "noisy: 0/1 values",

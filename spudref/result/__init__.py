@@ -14,14 +14,12 @@ from spudref.arrays import Array, like, namespace, to_host
 from spudref.regime import Regime, check_regime
 from spudref.result.encoding import encode_with
 from spudref.result.saved import read_result, stored_info
-from spudref.solvers.conclusion import Answer
+from spudref.solvers.candidate import recurring
+from spudref.solvers.conclusion import Answer, listing
 from spudref.solvers.precision import Precision
 
 if TYPE_CHECKING:
     from spudref.io import PathLike
-
-# A summary names this many rows or columns, then says how many more there are.
-LISTED = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -31,7 +29,8 @@ class Result(Answer):
     Attributes
     ----------
     X : array of shape (n, p)
-        Dense storage, with exact zeros. It is what `encode` gives for Y.
+        Dense storage, with exact zeros unless the reason says that it has none.
+        It is what `encode` gives for Y.
     status : {"exact", "approximate", "unresolved"}
     reason : str
         Why the status is what it is and, if unresolved, what would help.
@@ -89,6 +88,11 @@ class Result(Answer):
     def offset(self) -> Array:
         """Of shape (m, 1): Y = A X + offset + noise. Exactly zero unless Y shows one."""
         return like(self.model.offset, self.X)
+
+    @property
+    def reproducible(self) -> np.ndarray:
+        """Mark the atoms that halves of the data agree on: the ones to keep, if unresolved."""
+        return recurring(self.findings, len(self.verified)) | (self.status != "unresolved")
 
     @property
     def method(self) -> str:
@@ -185,7 +189,11 @@ class Result(Answer):
             facts.append(("Error", f"about {self.error_estimate:.1e} in A (relative)"))
         if self.noise_level > 0 and math.isfinite(self.noise_level):
             facts.append(("Noise", f"about {self.noise_level:.2g} in each entry of Y"))
-        if self.status == "unresolved" and self.verified.any():
+        if self.status == "unresolved" and (good := np.flatnonzero(self.reproducible)).size:
+            errors = self.atom_errors[good]
+            text = f"halves of the data agree on {_listing('atom', good)}, with errors up to"
+            facts.append(("Recurring", f"{text} {errors.max():.2g}"))
+        elif self.status == "unresolved" and self.verified.any():
             rows = _listing("row", np.flatnonzero(self.verified))
             facts.append(("Verified", f"{rows} of X. Their atoms can still move with the others."))
         if len(self.outliers):
@@ -203,6 +211,4 @@ def _plain(value: Any) -> Any:
 
 
 def _listing(noun: str, indices: np.ndarray) -> str:
-    more = f" and {len(indices) - LISTED} more" if len(indices) > LISTED else ""
-    numbers = ", ".join(str(index + 1) for index in indices[:LISTED])
-    return f"{noun}{'s' * (len(indices) > 1)} {numbers}{more} (counting from 1)"
+    return f"{listing(noun, indices)} (counting from 1)"

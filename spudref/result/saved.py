@@ -39,6 +39,7 @@ def stored_info(result: "Result") -> dict[str, Any]:
         "status": result.status,
         "reason": result.reason,
         "verified": result.verified,
+        "reproducible": result.reproducible,
         "rank": result.rank,
         "error_estimate": result.error_estimate,
         "atom_errors": result.atom_errors,

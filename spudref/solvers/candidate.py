@@ -1,5 +1,6 @@
 """A model that might be the answer, and what the checks saw in it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -46,7 +47,7 @@ class Finding:
         return cls(name, not failed, statistic=float(statistic), advice=advice if failed else "")
 
 
-def recurring(findings: tuple[Finding, ...], n: int) -> np.ndarray:
+def recurring(findings: Iterable[Finding], n: int) -> np.ndarray:
     """Mark those of n atoms that passed the check "reproducible", if it ran."""
     failed = [each.atoms for each in findings if each.name == "reproducible"]
     return ~np.isin(np.arange(n), failed) & bool(failed)

@@ -9,6 +9,7 @@ from spudref.arrays import Array, like, to_host, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding
 from spudref.solvers.checks.outliers import find_outliers
+from spudref.solvers.checks.shapes import KINDS, row_kinds
 from spudref.solvers.coding import encode
 from spudref.solvers.data import Data
 from spudref.solvers.model import Model
@@ -19,6 +20,8 @@ from spudref.solvers.starts.growing import draw_atoms
 Status = Literal["exact", "approximate", "unresolved"]
 # The reason mentions outliers from this share of the columns on.
 MANY_OUTLIERS = 0.02
+# A list names this many rows or columns, then says how many more there are.
+LISTED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,7 @@ def conclude(data: Data, candidate: Candidate, n_atoms: int | None, budget: Budg
         model = replace(model, precision=model.precision.coarser(error))
     X = like(encode(model, to_host(data.Y)), data.Y) if X is None else X
 
+    findings = tuple(_with_kinds(finding, X) for finding in candidate.findings)
     status: Status = "unresolved"
     outliers, samples = np.zeros(0, int), len(data.linear.columns)
     if candidate.passed:
@@ -72,16 +76,14 @@ def conclude(data: Data, candidate: Candidate, n_atoms: int | None, budget: Budg
     elif samples < 2 * len(X):
         reason = f"{samples} nonzero samples are too few to pin down {len(X)} atoms."
     else:
-        reason = next(finding.advice for finding in candidate.findings if not finding.passed)
+        reason = next(finding.advice for finding in findings if not finding.passed)
 
     verified = _verified(candidate)
     if errors is None:
         errors = np.full(len(X), _relative_residual(data, model, X) if candidate.passed else 1.0)
     estimate = _root_mean_square(errors) if candidate.passed else np.nan
     level = _root_mean_square(model.noise.levels) if model.noise else 0.0
-    return Answer(
-        model, X, status, reason, verified, errors, estimate, level, candidate.findings, outliers
-    )
+    return Answer(model, X, status, reason, verified, errors, estimate, level, findings, outliers)
 
 
 def _root_mean_square(values: np.ndarray) -> float:
@@ -132,6 +134,23 @@ def _praise(model: Model, share: float) -> str:
             f" But {share:.0%} of the columns have no sparse code, and are listed as outliers."
         )
     return reason
+
+
+def _with_kinds(finding: Finding, X: Array) -> Finding:
+    """Add to the advice on rows with no zeros what kind of row each is."""
+    rows, advice = finding.atoms, finding.advice
+    if finding.name == "zeros" and len(rows):
+        kinds = row_kinds(to_host(X[like(rows, X)]))
+        for kind in (kind for kind in KINDS if kind in kinds):
+            advice += f" {kind[0].upper()}{kind[1:]}: {listing('row', rows[kinds == kind])}."
+    return replace(finding, advice=advice)
+
+
+def listing(noun: str, indices: np.ndarray) -> str:
+    """Return indices for a reader: counting from 1, and only the first few."""
+    more = f" and {len(indices) - LISTED} more" if len(indices) > LISTED else ""
+    numbers = ", ".join(str(index + 1) for index in indices[:LISTED])
+    return f"{noun}{'s' * (len(indices) > 1)} {numbers}{more}"
 
 
 def _relative_residual(data: Data, model: Model, X: Array) -> float:

@@ -100,6 +100,7 @@ VARIED = {
     "units 1e6 apart": {"then": change.change_units},
     "unsigned 12-bit samples": {"then": change.digitise(12), "snr_db": None},
     "unsigned 6-bit samples": {"then": change.digitise(6), "snr_db": None},
+    "hardly any noise": {"noise": change.quieter},
     "noise 30 times apart": {"noise": change.unequal_sensors(30), "snr_db": 40},
     "noise shared by neighbours": {"noise": change.shared_by_neighbours},
     "noise smooth in time": {"noise": change.smooth_in_time},

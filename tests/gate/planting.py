@@ -160,6 +160,10 @@ def unequal_sensors(ratio):
     return lambda E, rng: E * np.geomspace(ratio**-0.5, ratio**0.5, len(E))[:, None]
 
 
+def quieter(E, rng):
+    return E * 10 ** -rng.uniform(2, 6)
+
+
 def impulsive(E, rng):
     return rng.standard_t(3, E.shape) * E.std() / np.sqrt(3)
 

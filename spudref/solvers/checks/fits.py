@@ -40,8 +40,8 @@ class Judged:
     errors : ndarray of shape (n,)
     unsound : int
         The faults that the cheap checks found, counted by atom.
-    structured : bool
-        Whether most atoms are sound.
+    dense, structured : bool
+        Whether most rows lack zeros, which ends the matter, and whether most atoms are sound.
     grown : bool
         Whether the atoms that it called for have been tried.
     long_codes, nearly_square : bool
@@ -60,7 +60,12 @@ class Judged:
         self.repairs: dict[str, Model | None] = {}
 
         zeros, determined = check_zeros(fitted)
-        needed, fewer, self._weakest = check_needed(fitted, self.codes)
+        self.dense = 2 * len(zeros.atoms) > len(self.errors) + 1
+        needed, fewer, self._weakest = (
+            (Finding("needed", True), None, None)
+            if self.dense
+            else check_needed(fitted, self.codes)
+        )
         mixtures, unmixed = check_mixtures(fitted, self.codes)
         self.note(zeros)
         self.note(needed, fewer)
@@ -73,7 +78,7 @@ class Judged:
         wrong = self.errors > LARGEST_ERROR
         wrong[np.append(zeros.atoms, mixtures.atoms)] = True
         wrong = np.delete(wrong, needed.atoms)
-        self.structured = bool(len(wrong) and wrong.sum() <= MOST_UNSOUND * len(wrong) + 1)
+        self.structured = bool(wrong.sum() <= MOST_UNSOUND * len(wrong) + 1 and not self.dense)
 
         (m, n), prior = fitted.model.A.shape, self.codes.prior
         self.few_samples = Y.shape[1] < FEW_SAMPLES * n
@@ -87,7 +92,7 @@ class Judged:
     @property
     def score(self) -> float:
         """Lower is better. It is computed only when fits are compared."""
-        return self.codes.score
+        return self.codes.rough_score if self.dense else self.codes.score
 
     @property
     def faults(self) -> set[str]:

@@ -41,7 +41,8 @@ def check_needed(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | No
     if not failed.any():
         failed = _combinations(codes, uses, fitted.newton.errors(fitted.posterior.noise.whiten))
     dropped = failed & ~lone_of_twins(codes.A, failed, savings)
-    repaired = fitted.model.with_atoms(np.flatnonzero(~dropped)) if 0 < dropped.mean() < 1 else None
+    dropped[variances.argmax()] &= not dropped.all()
+    repaired = fitted.model.with_atoms(np.flatnonzero(~dropped)) if dropped.any() else None
     margins = over_others / (NEAR_THING * cost + codes.prior.price * uses)
     near = len(uses) > 1 and (margins.min() < 1 or 0 < len(uses) - m <= 2)
     weakest = margins.argmin() if margins.min() < 1 else uses.argmin()

@@ -47,11 +47,18 @@ class WhiteCodes:
         """The cost of the model, and of all the columns."""
         some = np.arange(len(self.sizes))[:: 1 + len(self.sizes) // MOST_RECODED]
         costs = np.fmin(self.costs(some), -2 * self.posterior.evidence[some].clip(max=0))
+        return self._total(costs) - self._shared_supports()
+
+    @cached_property
+    def rough_score(self) -> float:
+        """The same by propagation alone, for codes so long that greedy ones would take an age."""
+        return self._total(-2 * self.posterior.evidence.clip(max=0))
+
+    def _total(self, costs: np.ndarray) -> float:
         (m, p), noise = self.Z.shape, self.posterior.noise
-        model = self.A.shape[1] * atom_cost(m, p) + m * (m - 1) / 2 * (
-            noise.correlation is not None
-        )
-        return float(p * costs.mean() + 2 * p * noise.log_volume + model - self._shared_supports())
+        correlations = 0 if noise.correlation is None else m * (m - 1) / 2
+        model = self.A.shape[1] * atom_cost(m, p) + correlations
+        return float(p * costs.mean() + 2 * p * noise.log_volume + model)
 
     def _shared_supports(self) -> float:
         """Return what is saved by naming each row's support given that of its likest partner.

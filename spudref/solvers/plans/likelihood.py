@@ -10,7 +10,6 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.checks.unique import judge_beside
-from spudref.solvers.coding.propagation import Guess
 from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
 from spudref.solvers.model import HEAVY_TAILS, Model
@@ -136,7 +135,10 @@ class LikelihoodPlan:
         self.history.remove(judged)
         # Coarse rounding, as beside a large offset, is noise like any other.
         floor = float(np.clip(self.standard.rounding / 4, SOLVER_ERROR / 10, FINEST_SINGLE / 20))
-        return self._fit(judged.fitted.model, judged.start, floor, judged.fitted.posterior.guess)
+        # The atoms lag behind the noise, and X would take up their error if it stayed so low.
+        return self._fit(
+            judged.fitted.model.with_noise_of(100 * FINEST_SINGLE), judged.start, floor
+        )
 
     def model(self, judged: Judged) -> Model:
         """Return a fit's model in the user's units."""
@@ -203,7 +205,7 @@ class LikelihoodPlan:
     def _next_repair(self, judged: Judged, also: tuple[str, ...]) -> str | None:
         findings, n = judged.findings, len(judged.errors)
         unsound = judged.long_codes or 3 * len(findings["needed"].atoms) > n
-        hopeless = (unsound and not judged.structured) or 2 * len(findings["zeros"].atoms) > n
+        hopeless = judged.dense or (unsound and not judged.structured)
         if hopeless or judged.fitted.noiseless or not judged.faults - {"unique", "reproducible"}:
             return None
         # One needless atom may be a mixture's doing, but several are in the way.
@@ -227,11 +229,9 @@ class LikelihoodPlan:
             for other in self.history[:-1]
         )
 
-    def _fit(
-        self, model: Model, start: int, floor: float = FINEST_SINGLE, guess: Guess | None = None
-    ) -> Judged:
+    def _fit(self, model: Model, start: int, floor: float = FINEST_SINGLE) -> Judged:
         Y, origin = self.standard.Y, self.standard.origin
-        fitted = fit(model, Y, floor, self._budget, guess)
+        fitted = fit(model, Y, floor, self._budget)
         if (code := fitted.newton.constant_code) is not None:  # then no offset is simplest
             model = fitted.model.moved_to(fitted.model.A + (fitted.model.offset - origin) * code)
             fitted = fit(replace(model, offset=origin), Y, floor, self._budget)

@@ -77,7 +77,8 @@ def fit(
     sweeps : int
     """
     Y = Y.astype(np.float32 if floor >= FINEST_SINGLE else float, copy=False)
-    n, slack = model.A.shape[1], np.full(model.A.shape[1], FIRST_SLACK if guess is None else 0)
+    n, fresh = model.A.shape[1], guess is None
+    slack = np.full(n, FIRST_SLACK * fresh)
     if guess is None:
         guess = (Guess.greedy if n > len(Y) else Guess.blank)(model, Y)
         for _ in range(2):  # until X has settled a little, its errors would mislead the atoms
@@ -101,11 +102,16 @@ def fit(
         if sweep % PATIENCE == 0 and not settled:
             state = np.array([np.median(noise.levels) ** 4, np.linalg.norm(moves)])
             settled, mark = bool(np.all(state > PROGRESS * mark)), state
-        hopeless = sweep > PATIENCE and (posterior.prior.is_heavy or np.median(errors) > LOST)
+        # While the noise falls, the atoms' errors can look like heavy tails for a time.
+        heavy = fresh and sweep > 2 * PATIENCE and posterior.prior.is_heavy
+        hopeless = heavy or (sweep > PATIENCE and np.median(errors) > LOST)
         if settled or hopeless or sweep == sweeps or not budget.step():
             break
 
         step = newton.step * (STEP * LONGEST_STEP / np.maximum(STEP * moves, LONGEST_STEP))
+        # An atom that lags behind the noise would be locked in by X, so the noise waits for it.
+        lag = np.minimum(moves[moves > errors].max(initial=0), posterior.noise.levels)
+        noise = replace(noise, levels=np.maximum(noise.levels, lag))
         turn = (step * before).sum(axis=0) / (
             np.hypot.reduce(step) * np.hypot.reduce(before) + 1e-300
         )
