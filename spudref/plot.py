@@ -37,6 +37,8 @@ BLUE, ORANGE = "#0072b2", "#e66100"
 GUTTER = "#c6dbef"
 # A panel has about this many pixels. Drawing more cells would drop some at random.
 MAX_ROWS, MAX_COLUMNS = 256, 600
+# X is drawn as traces if this share of it is nonzero. More rows or samples would run together.
+DENSE, MAX_TRACES, TRACE_SAMPLES = 0.95, 64, 2500
 # Errors below a double's rounding mean nothing, and a log scale cannot show zero.
 SMALLEST_ERROR = 1e-17
 
@@ -165,7 +167,9 @@ def plot_comparison(A_hat: Any, A: Any) -> "Figure":
 
 
 def plot_result(result: "Result") -> "Figure":
-    """Draw a recovery: its atoms, the pattern of X, the rows that verified, and the status.
+    """Draw a recovery: its atoms, X, each atom's error unless it is exact, and the status.
+
+    X is drawn as the pattern of its nonzeros or, if it has next to no zeros, as traces.
 
     Parameters
     ----------
@@ -177,15 +181,26 @@ def plot_result(result: "Result") -> "Figure":
     matplotlib.figure.Figure
     """
     A, X = as_host_matrix(result.A, "A"), as_host_matrix(result.X, "X")
-    figure = new_figure(12, 4.6)
-    atoms, pattern, density = figure.subplots(1, 3, width_ratios=[3, 6, 1.2])
-    density.sharey(pattern)
+    dense, exact = np.mean(X != 0) > DENSE and len(X) <= MAX_TRACES, result.status == "exact"
+    figure = new_figure(12, max(4.6, 0.25 * len(X) * dense))
+    widths = [3, 6] + [1.2] * (not dense) + [1.8] * (not exact)
+    atoms, rows, *bars = figure.subplots(1, len(widths), width_ratios=widths)
+    for panel in bars:
+        panel.sharey(rows)
+        panel.tick_params(labelleft=False)
     _draw_atoms(atoms, _by_peak(A), "Atoms")
-    # Only exact zeros can be verified, so an approximate answer has no rows to single out.
-    doubtful = ~np.asarray(result.verified) & (result.status == "unresolved")
-    _draw_pattern(pattern, density, X, np.where(doubtful, ORANGE, BLUE).tolist())
-    if doubtful.any():
-        density.set_title("Not verified", color=ORANGE, fontsize="medium")
+    if dense:
+        _draw_traces(rows, X, np.where(result.reproducible, BLUE, ORANGE).tolist())
+    else:
+        _draw_pattern(rows, bars[0], X, np.where(result.verified, BLUE, ORANGE).tolist())
+        if not result.verified.all():
+            bars[0].set_title("Not verified", color=ORANGE, fontsize="medium")
+    if not exact:
+        colors = np.where(result.reproducible, BLUE, ORANGE).tolist()
+        bars[-1].barh(np.arange(len(X)) + 1, result.atom_errors, color=colors)
+        bars[-1].set(xlabel="Error of the atom (sine)", ylim=(len(X) + 0.5, 0.5))
+        if not result.reproducible.all():
+            bars[-1].set_title("Not reproducible", color=ORANGE, fontsize="medium")
     verdict = textwrap.fill(f"{result.status.capitalize()}. {result.reason}", 130)
     figure.suptitle(verdict, fontsize="medium", parse_math=False)
     return figure
@@ -229,6 +244,16 @@ def _draw_pattern(pattern: "Axes", density: "Axes", X: np.ndarray, colors: list[
     density.barh(np.arange(len(X)) + 1, nonzero.mean(axis=1), color=colors)
     density.set(xlabel="Share nonzero", ylim=(len(X) + 0.5, 0.5))
     density.tick_params(labelleft=False)
+
+
+def _draw_traces(panel: "Axes", X: np.ndarray, colors: list[str]) -> None:
+    shown = X[:, :TRACE_SAMPLES]
+    heights = _by_peak((shown - np.median(shown, axis=1, keepdims=True)).T).T
+    for row, (trace, color) in enumerate(zip(heights, colors, strict=True), start=1):
+        panel.plot(np.arange(len(trace)) + 1, row - 0.48 * trace, color=color, linewidth=0.6)
+    title = "Rows of X" + f", first {TRACE_SAMPLES:,} samples" * (shown.shape != X.shape)
+    panel.set(title=title, xlabel="Sample", ylabel="Atom", xmargin=0, ylim=(len(X) + 0.5, 0.5))
+    _count_ticks(panel.yaxis)
 
 
 def _merge(matrix: np.ndarray, most: int) -> tuple[np.ndarray, int]:

@@ -15,6 +15,7 @@ from spudref.regime import Regime, check_regime
 from spudref.result.encoding import encode_with
 from spudref.result.saved import read_result, stored_info
 from spudref.solvers.candidate import recurring
+from spudref.solvers.checks.unmixed import RECURS
 from spudref.solvers.conclusion import Answer, listing
 from spudref.solvers.precision import Precision
 
@@ -92,7 +93,8 @@ class Result(Answer):
     @property
     def reproducible(self) -> np.ndarray:
         """Mark the atoms that halves of the data agree on: the ones to keep, if unresolved."""
-        return recurring(self.findings, len(self.verified)) | (self.status != "unresolved")
+        steady = recurring(self.findings, len(self.verified)) & (self.atom_errors < RECURS)
+        return steady | (self.status != "unresolved")
 
     @property
     def method(self) -> str:
@@ -191,8 +193,8 @@ class Result(Answer):
             facts.append(("Noise", f"about {self.noise_level:.2g} in each entry of Y"))
         if self.status == "unresolved" and (good := np.flatnonzero(self.reproducible)).size:
             errors = self.atom_errors[good]
-            text = f"halves of the data agree on {_listing('atom', good)}, with errors up to"
-            facts.append(("Recurring", f"{text} {errors.max():.2g}"))
+            text = f"{_listing('atom', good)}: reproducible on halves of Y, with errors up to"
+            facts.append(("Keep", f"{text} {errors.max():.2g}"))
         elif self.status == "unresolved" and self.verified.any():
             rows = _listing("row", np.flatnonzero(self.verified))
             facts.append(("Verified", f"{rows} of X. Their atoms can still move with the others."))

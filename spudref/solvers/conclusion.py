@@ -141,8 +141,10 @@ def _with_kinds(finding: Finding, X: Array) -> Finding:
     rows, advice = finding.atoms, finding.advice
     if finding.name == "zeros" and len(rows):
         kinds = row_kinds(to_host(X[like(rows, X)]))
-        for kind in (kind for kind in KINDS if kind in kinds):
-            advice += f" {kind[0].upper()}{kind[1:]}: {listing('row', rows[kinds == kind])}."
+        named = (
+            f"{kind} in {listing('row', rows[kinds == kind])}" for kind in KINDS if kind in kinds
+        )
+        advice += f" X is {'; '.join(named)} (counting from 1)."
     return replace(finding, advice=advice)
 
 

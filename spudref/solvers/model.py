@@ -42,6 +42,11 @@ class Prior:
         """Whether most rows are mostly small rather than mostly zero, as those of speech are."""
         return bool(np.median(self.tails) > HEAVY_TAILS and np.median(self.rates) > 0.25)
 
+    @property
+    def pace(self) -> float:
+        """How fast a fit moves, at most 1. With few zeros, X lags far behind the atoms."""
+        return min(1.0, 1.5 * (1 - float(self.rates.mean())))
+
     def scaled(self, factors: np.ndarray) -> "Prior":
         """Return the prior of rows that have been multiplied by these factors."""
         return replace(self, scales=self.scales * np.abs(factors))

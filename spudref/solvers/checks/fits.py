@@ -133,6 +133,7 @@ class Judged:
             linear, bias = check_linear(self.fitted, self._Y, self._budget)
             errors = np.hypot(errors, bias)
             self.murky |= self.long_codes and bool(np.median(errors / self.errors) > SHAKY)
+            errors /= self.codes.prior.pace**0.5  # a slow refit stays too near its start
             self.errors = np.maximum(errors, hidden_shears(self.fitted))
             self.note(halves)
             self.note(linear)

@@ -159,7 +159,8 @@ class LikelihoodPlan:
     def _merit(self, judged: Judged) -> tuple[float, ...]:
         n, faults = len(judged.errors), judged.faults
         lavish = judged.murky and faults and n > 2 * len(self.standard.Y)  # any data looks sparse
-        kind = Kind.LIKELY if judged.structured and not lavish else Kind.POOR
+        idle = np.sum(judged.codes.sizes > 0) < np.sum(judged.fitted.posterior.excess > 2)
+        kind = Kind.LIKELY if judged.structured and not (lavish or idle) else Kind.POOR
         return kind, "needed" not in faults, -judged.score if faults else n
 
     def _from(self, model: Model) -> Iterator[Judged]:

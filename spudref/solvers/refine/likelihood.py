@@ -93,7 +93,7 @@ def fit(
         newton, (noise, noise_unrest) = Newton(posterior), _next_noise(posterior, floor)
         moves = np.linalg.norm(newton.step, axis=0)
         errors = np.append(newton.errors(), newton.offset_error)
-        pace = min(1.0, 1.5 * (1 - float(posterior.prior.rates.mean())))  # dense rows move slowly
+        pace = posterior.prior.pace
         settled = (
             noise_unrest < pace * SETTLED_NOISE
             and np.mean((moves / errors) ** 2) < (pace * SETTLED_STEP) ** 2

@@ -13,8 +13,8 @@ from spudref.solvers.coding.propagation import Posterior
 
 # A pair's correction at most multiplies its step by one more than this: X lags behind A.
 MOST_STRETCH = 3.0
-# A sum of rows of X is constant if it misses 1 by a mean square under one over this.
-CONSTANT_SUM = 60.0
+# A sum of rows of X is constant if it typically misses 1 by less than this.
+CONSTANT_SUM = 0.08
 
 
 class Newton:
@@ -49,8 +49,10 @@ class Newton:
         unsure = np.maximum((X.blur * (1 - X.blur * X.bend)) @ telling, 0)
         usage += np.diag(np.append(unsure, 0) + 1e-6 * usage.diagonal() + 1e-30)
         inverse, self.constant_code = np.linalg.inv(usage), None
-        if inverse[n, n] * usage[n, n] > CONSTANT_SUM:
-            self.constant_code = -inverse[n, :n] / inverse[n, n]
+        code = -inverse[n, :n] / inverse[n, n]
+        # The median, since the few miscoded columns would otherwise seem to set the offset.
+        if np.median(np.abs(1 - code @ X.mean[:, :500])) < CONSTANT_SUM:
+            self.constant_code = code
             inverse -= np.outer(inverse[n], inverse[n]) / inverse[n, n]
         stretch = axes * np.sqrt(1 / passed - 1)
         step = (gradient + stretch @ (stretch.T @ gradient)) @ inverse

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import unit_columns, unit_rows
 from spudref.solvers.budget import Budget
 from spudref.solvers.checks.shapes import DISTINCT
 from spudref.solvers.data.standard import Standardised, loud_columns
@@ -10,7 +10,7 @@ from spudref.solvers.data.subset import search_column_count
 from spudref.solvers.data.whitening import SET_ASIDE, covariance_root
 from spudref.solvers.model import Model, Noise, Prior
 from spudref.solvers.refine.unmixing import narrowest_quarters
-from spudref.solvers.starts.fixed_point import THRESHOLD, search
+from spudref.solvers.starts.fixed_point import THRESHOLD, nearest_orthogonal, search
 from spudref.solvers.starts.log_penalty import WIDTHS, anneal
 
 # A step in the variances that suggests the end of the atoms, and the least share left after it.
@@ -123,10 +123,26 @@ def _sparse_rows(
 
 
 def rough_rows(Y: np.ndarray, rng: np.random.Generator, budget: Budget) -> np.ndarray:
-    """Return W that makes Y roughly sparse about some centre, in Y's dtype."""
+    """Return W that makes the rows of white samples roughly independent, in their dtype."""
     some = Y[:, :: 1 + Y.shape[1] // search_column_count(len(Y))].astype(float)
     Z, T, _ = _evenly_white(some, np.ones(some.shape[1]))
-    return (search(Z, rng, budget) @ T).astype(Y.dtype)
+    W = unit_rows(search(Z, rng, budget) @ T).astype(Y.dtype)
+    # The spikiest mixture of sub-Gaussian rows is the worst start for them, so seek the flattest.
+    S = W @ some
+    flat = np.mean((S * S) ** 2, axis=1) < 3 * np.mean(S * S, axis=1) ** 2
+    if flat.sum() > 1:
+        inverse_root = covariance_root(S[flat])[1]
+        W[flat] = _flattest(inverse_root @ S[flat], rng) @ inverse_root @ W[flat]
+    return W
+
+
+def _flattest(Z: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return the rotation of white samples that a fixed point of their kurtosis leads to."""
+    W = nearest_orthogonal(rng.standard_normal((len(Z),) * 2))
+    for _ in range(12):
+        S = W @ Z
+        W = nearest_orthogonal(3 * W - (S * S * S) @ Z.T / Z.shape[1])
+    return W
 
 
 def _evenly_white(Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
