@@ -155,7 +155,7 @@ class _Run:
     def from_greedy_search(self, price: float) -> Iterator[Candidate]:
         """Search for any number of atoms, and make them exact or else fit them."""
         for plan in self.greedy[: 2 if price == 1 else 1] if self.rank > 1 else []:
-            yield from plan.repeated_directions()
+            yield from plan.repeated_directions(self.n_atoms)
             if (A := plan.search(self.n_atoms, price, self.may_be_noisy)) is not None:
                 A, exact = plan.sharpened(A)
                 if exact and A.shape[1] != self.rank:

@@ -60,7 +60,7 @@ class Judged:
         self.repairs: dict[str, Model | None] = {}
 
         zeros, determined = check_zeros(fitted)
-        self.dense = 2 * len(zeros.atoms) > len(self.errors) + 1
+        self.dense = fitted.smooth or 2 * len(zeros.atoms) > len(self.errors) + 1
         needed, fewer, self._weakest = (
             (Finding("needed", True), None, None)
             if self.dense
@@ -98,6 +98,12 @@ class Judged:
     def faults(self) -> set[str]:
         """The names of the checks that failed."""
         return {name for name, finding in self.findings.items() if not finding.passed}
+
+    @property
+    def hopeless(self) -> bool:
+        """Whether the fit is so far from any true atoms that no repair would help."""
+        lavish = 3 * len(self.findings["needed"].atoms) > len(self.errors)
+        return self.dense or (not self.structured and (self.long_codes or lavish))
 
     def note(self, finding: Finding, repair: Model | None = None) -> None:
         """Record one check."""

@@ -49,7 +49,7 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
 
     few = within[:, n] < ZEROS_PER_ATOM * n
     dense = ~heavy & (few | (peaks[:, n] < LEAST_PEAK)) | (where.shape[1] < ZEROS_PER_ATOM * n)
-    dense |= prior.is_heavy
+    dense |= fitted.smooth
     advice = (
         "rows of X have too few zeros. More samples would help, or a basis in which Y is sparse."
     )

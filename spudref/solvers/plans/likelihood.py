@@ -167,7 +167,7 @@ class LikelihoodPlan:
         if 2 * (some := self.subspace.Y).shape[1] < self.standard.Y.shape[1]:
             # Some of the columns show as well as all of them whether the start is hopeless.
             fitted = fit(model, some, FINEST_SINGLE, self._budget)
-            if fitted.hopeless:
+            if Judged(fitted, some, 0, self._n_atoms, self._budget).hopeless:
                 self._abandoned.append(fitted)
                 return
             model = fitted.model
@@ -204,13 +204,14 @@ class LikelihoodPlan:
                 current = trial
 
     def _next_repair(self, judged: Judged, also: tuple[str, ...]) -> str | None:
-        findings, n = judged.findings, len(judged.errors)
-        unsound = judged.long_codes or 3 * len(findings["needed"].atoms) > n
-        hopeless = judged.dense or (unsound and not judged.structured)
-        if hopeless or judged.fitted.noiseless or not judged.faults - {"unique", "reproducible"}:
+        if (
+            judged.hopeless
+            or judged.fitted.noiseless
+            or not judged.faults - {"unique", "reproducible"}
+        ):
             return None
         # One needless atom may be a mixture's doing, but several are in the way.
-        first = ("needed",) * (len(findings["needed"].atoms) > 1)
+        first = ("needed",) * (len(judged.findings["needed"].atoms) > 1)
         for name in (*first, "mixtures", "needed", *also, "complete"):
             if name == "complete":
                 judged.seek_atoms(self._rng)

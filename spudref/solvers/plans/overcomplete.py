@@ -78,14 +78,18 @@ class OvercompletePlan:
         atoms, variance = self._sharpen(self.directions.enter(A), some, error)
         return self.directions.leave(atoms), not variance
 
-    def repeated_directions(self) -> Iterator[Candidate]:
+    def repeated_directions(self, n_atoms: int | None) -> Iterator[Candidate]:
         """Yield the directions that occur at several lengths, if they are the atoms.
 
         With few atoms in each column, those repeats are the best evidence.
         """
         directions = self.directions
         atoms = directions.Z[:, directions.varied]
-        if len(atoms) < atoms.shape[1] < directions.repeats.sum() / FEWEST_PER_ATOM:
+        # Coarse whole numbers repeat countless directions by chance.
+        most = min(
+            directions.repeats.sum() / FEWEST_PER_ATOM, 4 * (n_atoms or ATOMS_PER_ROW * len(atoms))
+        )
+        if len(atoms) < atoms.shape[1] < most:
             alone = directions.repeats[directions.varied].sum() / directions.repeats.sum()
             verdict = judge_atoms(atoms, directions, self._rng, alone=True)
             if 0.5 < verdict.verified.mean() < 1:  # rounding can part an atom's shortest samples

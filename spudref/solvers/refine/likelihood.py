@@ -23,6 +23,9 @@ FASTEST_FALL = 0.2
 FIRST_SLACK, SLACK_KEPT = 0.15, (0.4, 0.85)
 # Atoms whose standard errors exceed this are held by nothing.
 LOST = 0.5
+# Dense rows with such tails have zeros only if this many times as many entries lie within two
+# blurs of zero as in the next two.
+SLIGHT_TAILS, LEAST_STEP = 0.05, 3.5
 # Repaired atoms are rough, and need this much noise to move.
 REPAIR_NOISE = 0.05
 # Below this level of noise, float32's rounding would add to it.
@@ -33,13 +36,14 @@ FINEST_SINGLE = 2e-5
 class Fitted:
     """Where a fit ended. It is `settled` unless it was stopped while still gaining.
 
-    It is `hopeless` if its atoms are lost, or its rows have no level of noise to settle at.
+    It is `smooth` if its rows are mostly small rather than mostly zero, and so have no level of
+    noise to settle at.
     """
 
     posterior: Posterior
     newton: Newton
     settled: bool
-    hopeless: bool
+    smooth: bool
     floor: float
 
     @property
@@ -103,8 +107,8 @@ def fit(
             state = np.array([np.median(noise.levels) ** 4, np.linalg.norm(moves)])
             settled, mark = bool(np.all(state > PROGRESS * mark)), state
         # While the noise falls, the atoms' errors can look like heavy tails for a time.
-        heavy = fresh and sweep > 2 * PATIENCE and posterior.prior.is_heavy
-        hopeless = heavy or (sweep > PATIENCE and np.median(errors) > LOST)
+        smooth = _tapers(posterior) or (posterior.prior.is_heavy and sweep > 2 * PATIENCE)
+        hopeless = sweep > PATIENCE and ((fresh and smooth) or np.median(errors) > LOST)
         if settled or hopeless or sweep == sweeps or not budget.step():
             break
 
@@ -130,7 +134,18 @@ def fit(
         model = Model(A, model.offset + step[:, n:], noise, prior).divided(lengths)
         guess.values *= lengths.astype(Y.dtype)[:, None]
         guess.doubt *= lengths**2
-    return Fitted(posterior, newton, bool(settled), bool(hopeless), floor)
+    return Fitted(
+        posterior, newton, bool(settled), _tapers(posterior) or posterior.prior.is_heavy, floor
+    )
+
+
+def _tapers(posterior: Posterior) -> bool:
+    """Return whether the rows fall away smoothly from zero into tails, as Laplace's do."""
+    prior, X = posterior.prior, posterior.X
+    if np.median(prior.rates) < 0.5 or np.median(prior.tails) < SLIGHT_TAILS:
+        return False
+    within, near = (np.mean(X.view**2 < limit**2 * X.blur, axis=1) for limit in (2, 4))
+    return bool(np.median(within - LEAST_STEP * (near - within)) < 0)
 
 
 def residual_covariance(posterior: Posterior) -> tuple[np.ndarray, float]:
