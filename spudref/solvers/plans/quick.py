@@ -92,7 +92,8 @@ def _try_repeated_samples(best: BestRows, least: float) -> None:
     """
     n, (distinct, classes) = best.samples.rank, best.samples.parallel_classes
     repeats = np.bincount(classes)
-    if np.count_nonzero(repeats > 1) >= least:
+    # Coarse whole numbers repeat far more directions than pairs of atoms would.
+    if least <= np.count_nonzero(repeats > 1) <= 10 * n * n:
         commonest = distinct[np.argsort(-repeats, kind="stable")[: 2 * n]]
         atoms = independent_rows(unit_rows(best.samples.in_double(commonest).T))
         if len(atoms) == n:
