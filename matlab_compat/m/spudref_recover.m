@@ -2,11 +2,13 @@ function [A, X, info] = spudref_recover(Y, varargin)
 %SPUDREF_RECOVER Find a dictionary A and a sparse X with Y = A*X + offset.
 %   [A, X, INFO] = SPUDREF_RECOVER(Y) takes an n-by-p matrix with one sample in
 %   each column: double, single, integer or logical, full, sparse or gpuArray.
-%   The columns of A have unit length, and X is full, with exact zeros.
+%   The columns of A have unit length, and X is full, with exact zeros unless
+%   INFO.reason says that it has none.
 %
 %   INFO.status is 'exact', 'approximate' (the data are noisy: see
 %   INFO.error_estimate) or 'unresolved', and INFO.reason says why.
-%   INFO.verified marks the atoms that passed verification, and
+%   INFO.verified marks the atoms that passed verification, INFO.reproducible
+%   those to keep from an unresolved recording such as an EEG, and
 %   INFO.atom_errors estimates each one's error. INFO.offset is a column, which
 %   is zero unless Y has an offset or was centred: Y is A*X + INFO.offset.
 %
