@@ -188,6 +188,7 @@ def plot_result(result: "Result") -> "Figure":
     for panel in bars:
         panel.sharey(rows)
         panel.tick_params(labelleft=False)
+        panel.locator_params(axis="x", nbins=3)
     _draw_atoms(atoms, _by_peak(A), "Atoms")
     if dense:
         _draw_traces(rows, X, np.where(result.reproducible, BLUE, ORANGE).tolist())
@@ -200,7 +201,7 @@ def plot_result(result: "Result") -> "Figure":
         bars[-1].barh(np.arange(len(X)) + 1, result.atom_errors, color=colors)
         bars[-1].set(xlabel="Error of the atom (sine)", ylim=(len(X) + 0.5, 0.5))
         if not result.reproducible.all():
-            bars[-1].set_title("Not reproducible", color=ORANGE, fontsize="medium")
+            bars[-1].set_title("Orange: not\nreproducible", color=ORANGE, fontsize="medium")
     verdict = textwrap.fill(f"{result.status.capitalize()}. {result.reason}", 130)
     figure.suptitle(verdict, fontsize="medium", parse_math=False)
     return figure

@@ -76,7 +76,7 @@ def test_a_result_shows_its_status():
     with pytest.warns(UnresolvedWarning):
         figure = plot.plot_result(recover(np.random.default_rng(0).standard_normal((4, 50))))
     assert figure.get_suptitle().startswith("Unresolved")
-    assert figure.axes[2].get_title() == "Not reproducible"
+    assert figure.axes[2].get_title() == "Orange: not\nreproducible"
 
 
 def test_a_figure_replaces_a_file_only_if_told_to(tmp_path):

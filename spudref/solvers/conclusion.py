@@ -77,6 +77,8 @@ def conclude(data: Data, candidate: Candidate, n_atoms: int | None, budget: Budg
         reason = f"{samples} nonzero samples are too few to pin down {len(X)} atoms."
     else:
         reason = next(finding.advice for finding in findings if not finding.passed)
+        if data.linear.rank < min(len(model.A), n_atoms or 0):
+            reason += f" Y has rank {data.linear.rank}."
 
     verified = _verified(candidate)
     if errors is None:
@@ -105,21 +107,20 @@ def _resized(data: Data, candidate: Candidate, n: int) -> Candidate:
     A = np.hstack([model.A, draw_atoms(Y, len(extra), np.random.default_rng(0))])
     model = replace(model, A=A, prior=model.prior and model.prior.extended(len(extra)))
     advice = f"The data show {found} atoms, not {n}. Ask for {found} atoms, or for no number."
-    count = Finding(
-        "count",
-        False,
-        extra,
-        found,
-        advice if candidate.passed else f"The best fit has {found} atoms.",
-    )
+    if not candidate.passed:
+        fault = next(each.advice for each in candidate.findings if not each.passed)
+        advice = f"The best fit has {found} atoms, not {n}. In that fit: {fault}"
+    count = Finding("count", False, extra, found, advice)
     errors = np.append(
         ~kept.sound if kept.atom_errors is None else kept.atom_errors, np.ones(len(extra))
     )
-    return Candidate(model, (*kept.findings, count), kept.merit, errors)
+    return Candidate(model, (count, *kept.findings), kept.merit, errors)
 
 
 def _praise(model: Model, share: float) -> str:
-    if model.prior is None:
+    if model.prior is None and model.A.shape[1] == 1:
+        reason = "The samples lie along one atom, so there is nothing to unmix."
+    elif model.prior is None:
         reason = "X is sparse to the precision of the data, and every atom passed verification."
     elif model.prior.is_heavy or model.noise is None:
         reason = "The rows of X are heavy-tailed, and halves of the data give the same atoms."
@@ -144,7 +145,12 @@ def _with_kinds(finding: Finding, X: Array) -> Finding:
         named = (
             f"{kind} in {listing('row', rows[kinds == kind])}" for kind in KINDS if kind in kinds
         )
-        advice += f" X is {'; '.join(named)} (counting from 1)."
+        alike = len(rows) == len(X) and len(set(kinds)) == 1
+        advice += (
+            f" X is {kinds[0]} in every row."
+            if alike
+            else f" X is {'; '.join(named)} (counting from 1)."
+        )
     return replace(finding, advice=advice)
 
 

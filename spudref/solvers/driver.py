@@ -82,21 +82,28 @@ class _Run:
             yield from self.from_greedy_search(1.0)
         if within:
             yield from self.fits(self.likelihood.confirmations())
+        if within and self.may_unmix and self.likelihood.is_near:
+            model = self.unmixing.first.model
+            yield from self.fits(self.likelihood.from_atoms(model.A, model.offset))
         yield from self.fits(self.likelihood.onward())
-        # Atoms that independent halves agree on, but that have no zeros, leave nothing to find.
-        if self.unmixing_leads:
-            yield self.unmixing.checked(self.likelihood.heavy)
-            if self.unmixing.rules_out_zeros and within:
-                return
+        # Independent halves give the unmixing its errors, and can rule out exact zeros.
+        ruled_out = False
+        if self.may_unmix and (self.unmixing_leads or self.is_open):
+            yield self.unmixing.checked(self.unmixing_leads and self.likelihood.heavy)
+            ruled_out = self.unmixing.rules_out_zeros and within
 
         # Other starts.
         found = len(self.best.sound) if self.best and self.kind >= Kind.LIKELY else 0
-        if (n or found) > rank and (found or rank < MANY_ROWS):
+        if (
+            (n or found) > rank
+            and (found or rank < MANY_ROWS)
+            and not (self.unmixing_leads and not n)
+        ):
             for price in FURTHER_PRICES if n else FURTHER_PRICES[:1]:
                 yield from self.from_greedy_search(price)
-        if square and self.is_open:
+        if square and self.is_open and not ruled_out:
             yield from self.square.persistently(patient=True)
-        if n and not (self.best and self.best.passed):
+        if n and not (ruled_out or (self.best and self.best.passed)):
             yield from self.other_counts(n)
         if not self.unmixing_leads:
             yield from self.fits(self.likelihood.with_halves())
@@ -160,9 +167,7 @@ class _Run:
                 A, exact = plan.sharpened(A)
                 if exact and A.shape[1] != self.rank:
                     yield plan.completed(A)
-                else:
-                    offset = plan.directions.samples.offset
-                    yield from self.fits(self.likelihood.from_atoms(A, offset))
+                yield from self.fits(self.likelihood.from_atoms(A, plan.directions.samples.offset))
         yield from self.fits(self.likelihood.review())
 
     def fits(self, source: Iterable[Judged], searched: bool = True) -> Iterator[Candidate]:

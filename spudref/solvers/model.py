@@ -12,6 +12,8 @@ from spudref.solvers.precision import Precision
 HEAVY_TAILS = 0.6
 # With up to this many rows, one atom is often alone in a sample, and wrong atoms give short codes.
 FEW_ROWS = 7
+# The rate of a row with no zeros. At 1, the odds of a zero would have no logarithm.
+HIGHEST_RATE = 0.999
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,11 @@ class Prior:
     def is_heavy(self) -> bool:
         """Whether most rows are mostly small rather than mostly zero, as those of speech are."""
         return bool(np.median(self.tails) > HEAVY_TAILS and np.median(self.rates) > 0.25)
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether no row has zeros."""
+        return bool(self.rates.min() >= HIGHEST_RATE)
 
     @property
     def pace(self) -> float:

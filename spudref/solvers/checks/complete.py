@@ -46,7 +46,7 @@ def check_complete(
             )
             assert repaired.prior
             repaired.prior.scales[-1] = 3 * np.linalg.norm(noise.colour(faint))
-    if n < m and _strays_line_up(codes):
+    if (n < m and _strays_line_up(codes)) or _two_kinds_of_code(codes):
         saved = np.inf
     return Finding.of_whole("complete", saved >= 1, saved, ADVICE), repaired
 
@@ -85,6 +85,13 @@ def _strays_line_up(codes: WhiteCodes) -> bool:
     by_chance = count * 0.2 ** ((free - 1) / 2)
     # With so few directions, nothing tells a rare atom from outliers.
     return bool(together > 1 + 3 * by_chance or free <= 2)
+
+
+def _two_kinds_of_code(codes: WhiteCodes) -> bool:
+    """Return whether most codes are full and the rest far shorter, as with many atoms missing."""
+    sizes, longest = codes.sizes[codes.sizes > 0], min(codes.A.shape)
+    share = sizes.mean() / longest if len(sizes) else 0
+    return share > 0.5 and sizes.var() > 3 * longest * share * (1 - share) + 1
 
 
 def poorly_coded(codes: WhiteCodes) -> np.ndarray:

@@ -12,7 +12,7 @@ from spudref.solvers.checks.noise import check_noise
 from spudref.solvers.checks.reproducible import check_halves
 from spudref.solvers.checks.score import WhiteCodes
 from spudref.solvers.checks.zeros import LARGEST_ERROR, check_zeros
-from spudref.solvers.model import FEW_ROWS, Model
+from spudref.solvers.model import FEW_ROWS, HEAVY_TAILS, Model
 from spudref.solvers.refine.likelihood import Fitted
 
 # With more than this share of its atoms unsound, a fit is no nearer to true atoms than any other.
@@ -25,11 +25,15 @@ LOW_CONTRAST = 60
 SHAKY = 1.4
 # With so few samples for each atom, exact data that the tuned path missed can pass for noisy.
 FEW_SAMPLES = 13
+# An atom with this many uses has chosen which of them count, and so errs twice as much.
+FEW_USES = 6
 NO_NOISE = "Y has no noise, yet its zeros could not be verified. More samples may help."
 
 
 class Judged:
     """A fit, and what the checks say of it. The cheap ones run at once.
+
+    If Y is only a `share` of the columns, the score is scaled to stand for them all.
 
     Attributes
     ----------
@@ -51,16 +55,25 @@ class Judged:
     """
 
     def __init__(
-        self, fitted: Fitted, Y: np.ndarray, start: int, n_atoms: int | None, budget: Budget
+        self,
+        fitted: Fitted,
+        Y: np.ndarray,
+        start: int,
+        n_atoms: int | None,
+        budget: Budget,
+        share: float = 1.0,
     ) -> None:
         self.fitted, self.start, self.grown = fitted, start, False
-        self._Y, self._n_atoms, self._budget = Y, n_atoms, budget
+        self._Y, self._n_atoms, self._budget, self._share = Y, n_atoms, budget, share
         self.codes, self.errors = WhiteCodes(fitted.posterior, Y), fitted.newton.errors()
         self.findings: dict[str, Finding] = {}
         self.repairs: dict[str, Model | None] = {}
 
-        zeros, determined = check_zeros(fitted)
-        self.dense = fitted.smooth or 2 * len(zeros.atoms) > len(self.errors) + 1
+        faint = self.codes.contrast < LOW_CONTRAST
+        zeros, determined = check_zeros(fitted, faint)
+        self.dense = 2 * len(zeros.atoms) > len(self.errors) + 1 or len(zeros.atoms) == len(
+            self.errors
+        )
         needed, fewer, self._weakest = (
             (Finding("needed", True), None, None)
             if self.dense
@@ -85,19 +98,23 @@ class Judged:
         self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
         self.long_codes |= m <= FEW_ROWS and rows_go_together(self.codes.X)
         self.nearly_square = 0 < m - n <= FEW_SPARE and n != n_atoms
-        faint = bool(np.median(prior.variances / prior.rates / self.codes.blurs) < LOW_CONTRAST)
         self.murky = self.long_codes and (faint or m <= FEW_ROWS)
         self.murky |= self.nearly_square and faint
 
     @property
     def score(self) -> float:
         """Lower is better. It is computed only when fits are compared."""
-        return self.codes.rough_score if self.dense else self.codes.score
+        return (self.codes.rough_score if self.dense else self.codes.score) / self._share
 
     @property
     def faults(self) -> set[str]:
         """The names of the checks that failed."""
         return {name for name, finding in self.findings.items() if not finding.passed}
+
+    @property
+    def heavy(self) -> bool:
+        """Whether most rows have heavy tails."""
+        return bool(np.median(self.codes.prior.tails) > HEAVY_TAILS)
 
     @property
     def hopeless(self) -> bool:
@@ -140,6 +157,7 @@ class Judged:
             errors = np.hypot(errors, bias)
             self.murky |= self.long_codes and bool(np.median(errors / self.errors) > SHAKY)
             errors /= self.codes.prior.pace**0.5  # a slow refit stays too near its start
+            errors *= 1 + FEW_USES / np.count_nonzero(self.codes.X, axis=1).clip(1)
             self.errors = np.maximum(errors, hidden_shears(self.fitted))
             self.note(halves)
             self.note(linear)

@@ -43,6 +43,11 @@ class WhiteCodes:
         self.misfits = np.square(self.Z - self.A @ self.X).sum(axis=0)
 
     @cached_property
+    def contrast(self) -> float:
+        """The power of a typical row's nonzeros, over their blur."""
+        return float(np.median(self.prior.variances / self.prior.rates / self.blurs))
+
+    @cached_property
     def score(self) -> float:
         """The cost of the model, and of all the columns."""
         some = np.arange(len(self.sizes))[:: 1 + len(self.sizes) // MOST_RECODED]

@@ -13,8 +13,9 @@ from spudref.solvers.checks.reproducible import sines_apart
 from spudref.solvers.checks.score import atom_cost, clear_margin
 from spudref.solvers.model import FEW_ROWS
 
-# A further atom that seemed to save fewer costs than this may have been lucky.
-LUCKY_SAVING = 5
+# A further atom that seemed to save fewer costs than this may have been lucky, and so may noise
+# that seemed less uneven than this.
+LUCKY_SAVING, LUCKY_UNEVENNESS = 5, 1.6
 # Two fits have the same atoms if they are within this many standard errors, and not if beyond this.
 SAME, DIFFERENT = 2, 6
 ADVICE = "Other starts lead to other atoms. More samples or less noise would help."
@@ -66,7 +67,9 @@ def _dismiss_false_alarms(fit: Judged, others: list[Judged]) -> None:
         for other in larger
     )
     may_be_luck = complete.statistic < (np.inf if fit.long_codes else LUCKY_SAVING)
-    if fit.nearly_square and (fit.murky or len(poorly_coded(fit.codes)) > 2):
+    if fit.nearly_square and (
+        fit.murky or len(poorly_coded(fit.codes)) > 2 + len(fit.codes.sizes) / 400
+    ):
         advice = (
             f"{n} atoms are so near the number of rows that noise or outliers could hide more. "
             "Give the number of atoms, if you know it."
@@ -76,5 +79,6 @@ def _dismiss_false_alarms(fit: Judged, others: list[Judged]) -> None:
         fit.note(Finding("complete", True, statistic=complete.statistic))
 
     coloured = [other for other in others if other.fitted.posterior.noise.correlation is not None]
-    if coloured and not _is_outscored(fit, coloured) and not could_be_an_atom(m, n):
+    slight = fit.findings["noise"].statistic < LUCKY_UNEVENNESS
+    if slight and coloured and not _is_outscored(fit, coloured) and not could_be_an_atom(m, n):
         fit.note(Finding("noise", True, statistic=fit.findings["noise"].statistic))

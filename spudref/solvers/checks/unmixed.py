@@ -15,10 +15,10 @@ PEAKED = 0.35
 RECURS = 0.35
 # Halves cannot show a bias that they share, so atoms that move by more are not vouched for.
 LOOSE = 0.05
-# In nats a sample: what a further atom must save. Flaws in the density can give it half of that.
-ATOM_GAIN = 0.04
-# The cosines past which two rows of X, or two of more atoms than rows, may be of one source.
-ALIKE_ROWS, ALIKE_ATOMS = 0.25, 0.95
+# Flaws in the density can give a further atom this share of the evidence that it needs.
+DOUBTFUL = 0.6
+# Rows of X that are more correlated than this may be of one source.
+ALIKE_ROWS = 0.25
 
 
 def check_peaks(widths: np.ndarray, heavy: bool) -> Finding:
@@ -30,10 +30,15 @@ def check_peaks(widths: np.ndarray, heavy: bool) -> Finding:
     return Finding.of_atoms("zeros", (widths > PEAKED) | (not heavy), widths.max(), advice)
 
 
-def check_gain(gain: float) -> Finding:
-    """Does one more atom save next to nothing?"""
-    advice = "A further atom may explain the loud samples better. More samples may help."
-    return Finding.of_whole("complete", gain > ATOM_GAIN / 2, gain, advice)
+def check_doubt(evidence: float, rows: int, atoms: int) -> Finding:
+    """Is there next to no evidence for one more atom, where it would have shown?"""
+    advice = (
+        "A further atom may explain the loud samples better, unless noise, delays or clipping have "
+        "spread them."
+    )
+    if crowded := evidence <= DOUBTFUL and atoms > rows + 1:
+        advice = f"{atoms} atoms in {rows} rows could hide a further one that is seldom alone."
+    return Finding.of_whole("complete", evidence > DOUBTFUL or crowded, evidence, advice)
 
 
 def check_rows(W: np.ndarray, others: list[np.ndarray], gaussian: np.ndarray) -> list[Finding]:
@@ -41,22 +46,17 @@ def check_rows(W: np.ndarray, others: list[np.ndarray], gaussian: np.ndarray) ->
     apart = sines_apart(W.T, [other.T for other in others])
     free = gaussian & (gaussian.sum() > 1)  # any rotation of those is as good
     recurs = Finding.of_atoms("reproducible", (apart > RECURS) | free, apart.max(), ADVICE)
-    return [_check_unlike(W.T, ALIKE_ROWS), recurs]
+    alike = np.abs(W @ W.T - np.eye(len(W))).max(axis=0)
+    advice = "rows of X are much like others, as if one source were split between them."
+    return [Finding.of_atoms("mixtures", alike > ALIKE_ROWS, alike.max(), advice), recurs]
 
 
-def check_atoms(A: np.ndarray, others: list[np.ndarray]) -> list[Finding]:
-    """Are more unit atoms than rows unlike each other, and each found by both halves?"""
+def check_atoms(A: np.ndarray, others: list[np.ndarray]) -> Finding:
+    """Is each of more atoms than rows found by both halves?"""
     apart = np.max([sines_apart(A, [other]) for other in others], axis=0)
-    recurs = Finding.of_atoms("reproducible", apart > LOOSE, apart.max(), ADVICE)
-    return [_check_unlike(A, ALIKE_ATOMS), recurs]
+    return Finding.of_atoms("reproducible", apart > LOOSE, apart.max(), ADVICE)
 
 
 def check_errors(errors: np.ndarray) -> Finding:
     """Is every atom's error small?"""
     return Finding.of_atoms("determined", errors > LOOSE, errors.max(), POORLY_DETERMINED)
-
-
-def _check_unlike(directions: np.ndarray, limit: float) -> Finding:
-    cosines = np.abs(directions.T @ directions - np.eye(directions.shape[1])).max(axis=0)
-    advice = "atoms are much like others, as if a source moved, or reached some rows late."
-    return Finding.of_atoms("mixtures", cosines > limit, cosines.max(), advice)

@@ -15,6 +15,8 @@ from spudref.solvers.refine.likelihood import Fitted
 LEAST_PEAK = 2.7
 # Any row can be made zero in n - 1 columns, so it needs several times n zeros.
 ZEROS_PER_ATOM = 4
+# A residual is smooth in time if neighbouring columns are more correlated than this.
+SMOOTH_NOISE = 0.3
 # Past this angle the error estimate, which is a linearisation, no longer holds.
 LARGEST_ERROR = 0.15
 POORLY_DETERMINED = "atoms are poorly determined. More samples or less noise would help."
@@ -26,8 +28,11 @@ def too_loose(fitted: Fitted, errors: np.ndarray) -> np.ndarray:
     return ~(errors < limit * (1.5 if np.mean(errors**2) < (0.8 * limit) ** 2 else 0.8))
 
 
-def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
-    """Return the findings "zeros", on each row alone, and "determined", on its atom."""
+def check_zeros(fitted: Fitted, faint: bool) -> tuple[Finding, Finding]:
+    """Return the findings "zeros", on each row alone, and "determined", on its atom.
+
+    If the nonzeros are `faint`, and the rest is smooth in time, that is a signal and not noise.
+    """
     X, prior = fitted.posterior.X, fitted.posterior.prior
     heavy = prior.tails > HEAVY_TAILS
     n, deviations = len(heavy), X.view**2 / X.blur
@@ -49,7 +54,10 @@ def check_zeros(fitted: Fitted) -> tuple[Finding, Finding]:
 
     few = within[:, n] < ZEROS_PER_ATOM * n
     dense = ~heavy & (few | (peaks[:, n] < LEAST_PEAK)) | (where.shape[1] < ZEROS_PER_ATOM * n)
-    dense |= fitted.smooth
+    R = fitted.posterior.residual
+    dense |= fitted.smooth or (
+        faint and np.vdot(R[:, 1:], R[:, :-1]) > SMOOTH_NOISE * np.vdot(R, R)
+    )
     advice = (
         "rows of X have too few zeros. More samples would help, or a basis in which Y is sparse."
     )

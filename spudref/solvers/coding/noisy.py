@@ -26,6 +26,8 @@ def encode_noisy(model: Model, Y: np.ndarray, max_nonzeros: int | None) -> np.nd
     assert model.noise
     (m, n), prior = model.A.shape, model.prior
     A, atom_lengths = unit_columns(model.noise.whiten(model.A))
+    if prior and prior.is_dense and n <= m and not max_nonzeros:
+        return np.linalg.pinv(A) @ model.noise.whiten(Y) / atom_lengths[:, None]
     Y, lengths = unit_columns(model.noise.whiten(Y))
     # The error of A acts as noise in proportion to a column's length.
     allowance = np.hypot(1, max(model.precision.relative, 1e-14) * lengths / m**0.5)

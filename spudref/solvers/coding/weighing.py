@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spudref.solvers.model import Prior
+from spudref.solvers.model import HIGHEST_RATE, Prior
 
 # Odds beyond these are certainties, and far smaller ones are slow subnormals in float32.
 MOST_LOG_ODDS = 40.0
@@ -99,5 +99,5 @@ class Weighing:
         growth = np.log1p(np.maximum(growth, -0.9)) * (1 + 3 * t) - 2 * (tails - t) / (1 + t)
         blur = self.blur @ weights / len(weights)
         powers = (prior.powers + blur) * np.exp(growth.clip(-1.5, 1.5)) - blur
-        rates = np.clip(counts / weights.sum(), 1e-4, 0.999).astype(float)
+        rates = np.clip(counts / weights.sum(), 1e-4, HIGHEST_RATE).astype(float)
         return Prior(rates, np.sqrt(np.maximum(powers, LEAST_CONTRAST * noise)), tails)

@@ -68,6 +68,7 @@ class Standardised:
         self.Y, self._span = Y / self._scales, None
         if 0 < rank < len(Y) and rank < Y.shape[1] // 2:
             self._span = np.linalg.svd(self.Y * self.taming, full_matrices=False)[0][:, :rank]
+            self._span *= ~constant  # exactly, or balancing the rows would blow the rounding up
             self._scales, self.Y = self._scales * (len(Y) / rank) ** 0.5, self._span.T @ self.Y
             self.Y /= (len(Y) / rank) ** 0.5
         self.origin = self.enter(-self._centre)

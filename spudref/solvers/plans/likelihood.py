@@ -12,10 +12,10 @@ from spudref.solvers.checks.fits import Judged
 from spudref.solvers.checks.unique import judge_beside
 from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
-from spudref.solvers.model import HEAVY_TAILS, Model
+from spudref.solvers.model import Model
 from spudref.solvers.precision import SOLVER_ERROR
 from spudref.solvers.refine.bases import MOST_ROWS
-from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, Fitted, fit
+from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, fit
 from spudref.solvers.starts.subspace import Subspace
 
 # A fit is repaired up to this many times, or this many if another start is likelier to help.
@@ -32,7 +32,6 @@ class LikelihoodPlan:
     ) -> None:
         self._data, self._n_atoms, self._rng, self._budget = data, n_atoms, rng, budget
         self.history: list[Judged] = []
-        self._abandoned: list[Fitted] = []
         self._starts = 0
 
     @property
@@ -48,9 +47,7 @@ class LikelihoodPlan:
     @property
     def heavy(self) -> bool:
         """Whether the likeliest fit has found that the rows of X have heavy tails."""
-        fits = [each.fitted for each in sorted(self.history, key=lambda each: each.score)]
-        fits = self._abandoned[-1:] or fits
-        return bool(fits and np.median(fits[0].posterior.prior.tails) > HEAVY_TAILS)
+        return bool(self.history) and min(self.history, key=lambda each: each.score).heavy
 
     @property
     def is_open(self) -> bool:
@@ -59,6 +56,11 @@ class LikelihoodPlan:
             return True
         best = self.best
         return best.few_samples or best.long_codes or best.fitted.noiseless or not best.structured
+
+    @property
+    def is_near(self) -> bool:
+        """Whether some fit was near enough to true atoms that another start may reach them."""
+        return any(not each.hopeless for each in self.history)
 
     @property
     def best(self) -> Judged:
@@ -87,7 +89,7 @@ class LikelihoodPlan:
 
     def with_halves(self) -> Iterator[Judged]:
         """Measure the errors of the best fit, though it failed."""
-        if self.history and (best := max(self.history, key=self._merit)).structured:
+        if self.history and self._merit(best := max(self.history, key=self._merit))[0]:
             best.measure_errors()
             yield best
 
@@ -160,18 +162,23 @@ class LikelihoodPlan:
         n, faults = len(judged.errors), judged.faults
         lavish = judged.murky and faults and n > 2 * len(self.standard.Y)  # any data looks sparse
         idle = np.sum(judged.codes.sizes > 0) < np.sum(judged.fitted.posterior.excess > 2)
-        kind = Kind.LIKELY if judged.structured and not (lavish or idle) else Kind.POOR
+        useful = judged.structured or (judged.heavy and n <= len(self.standard.Y))
+        kind = Kind.LIKELY if useful and not (lavish or idle) else Kind.POOR
         return kind, "needed" not in faults, -judged.score if faults else n
 
     def _from(self, model: Model) -> Iterator[Judged]:
-        if 2 * (some := self.subspace.Y).shape[1] < self.standard.Y.shape[1]:
+        self._starts += 1
+        if (share := self.subspace.Y.shape[1] / self.standard.Y.shape[1]) < 0.5:
             # Some of the columns show as well as all of them whether the start is hopeless.
-            fitted = fit(model, some, FINEST_SINGLE, self._budget)
-            if Judged(fitted, some, 0, self._n_atoms, self._budget).hopeless:
-                self._abandoned.append(fitted)
+            fitted = fit(model, self.subspace.Y, FINEST_SINGLE, self._budget)
+            trial = Judged(
+                fitted, self.subspace.Y, self._starts, self._n_atoms, self._budget, share
+            )
+            if trial.hopeless and not fitted.noiseless:
+                self.history.append(trial)
+                yield trial
                 return
             model = fitted.model
-        self._starts += 1
         yield (first := self._fit(model, self._starts))
         crowded = first.murky or (first.long_codes and "complete" in first.faults)
         yield from self._repair(

@@ -12,7 +12,7 @@ from spudref.solvers.checks.reproducible import halves, sines_apart
 from spudref.solvers.checks.score import atom_cost
 from spudref.solvers.checks.shapes import row_kinds
 from spudref.solvers.data.whitening import covariance_root
-from spudref.solvers.model import Model, Noise, Prior
+from spudref.solvers.model import HIGHEST_RATE, Model, Noise, Prior
 from spudref.solvers.refine.bases import MOST_ROWS, Bases
 from spudref.solvers.refine.unmixing import FINEST_PEAKS, Unmixed, unmix
 from spudref.solvers.starts.subspace import Subspace, rough_rows
@@ -57,18 +57,16 @@ class UnmixingPlan:
             bases, *halved = (
                 Bases(Z - whole.centre, self._rng, self._budget) for Z in (self._Z, *parts)
             )
-            found, gain = bases.grown(atoms, checks.ATOM_GAIN)
-            complete = checks.check_gain(gain)
+            found, doubt = bases.grown(atoms)
+            complete = checks.check_doubt(doubt, *found.shape)
             if found.shape[1] > n:
                 # To be vouched for, the further atoms must be found by each half for itself.
                 others = [
-                    each.fitted(
-                        each.grown(atoms, checks.ATOM_GAIN / 2)[0] if complete.passed else found
-                    )
+                    each.fitted(each.grown(atoms, checks.DOUBTFUL)[0] if complete.passed else found)
                     for each in halved
                 ]
                 atoms = unit_columns(bases.fitted(found))[0]
-                findings = [Finding("zeros", True), *checks.check_atoms(atoms, others)]
+                findings = [Finding("zeros", True), checks.check_atoms(atoms, others)]
             findings.append(complete)
 
         A, *others = (self._basis @ each for each in (atoms, *others))
@@ -77,7 +75,10 @@ class UnmixingPlan:
         leave = self._standard.leave
         # The halves share the axes, and so cannot show their error.
         tilt = np.linalg.norm(leave(self._left_out[:, None])) / unit_columns(leave(A))[1] / q**0.5
-        errors = np.hypot(sines_apart(leave(A), [leave(each) for each in others]), tilt)
+        apart = [sines_apart(leave(A), [leave(each)]) for each in others]
+        errors = np.hypot(
+            np.mean(apart, axis=0) if findings[0].passed else np.sqrt(apart[0] * apart[1]), tilt
+        )
         return self.first if self._budget.expired else self._candidate(atoms, findings, errors)
 
     @cached_property
@@ -98,7 +99,7 @@ class UnmixingPlan:
         shifted = any(np.abs(shifts) > np.maximum(whole.widths / 2, 4 / q**0.5))
 
         score = whole.score + np.linalg.slogdet(self._basis.T @ self._basis)[1]
-        levels, rate, count = self._left_out, 0.999, atoms.shape[1]
+        levels, rate, count = self._left_out, HIGHEST_RATE, atoms.shape[1]
         if n < m:
             score += (m - n) * (1 + np.log(levels @ levels / (m - n)))
             levels = levels * (m / (m - n)) ** 0.5 + 1e-9

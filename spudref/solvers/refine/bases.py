@@ -18,9 +18,14 @@ WIDTHS = (0.06, 0.01)
 # The loudest share of the samples counts. This many serve a search, and this many a fit.
 LOUD_SHARE, SEARCHED, FITTED = 0.2, 3000, 20000
 # This many samples are screened as a further atom, and the best few are fitted.
-SCREENED, TRIED = 100, 3
-# Directions with a larger cosine count as one.
-SAME_COSINE = 0.98
+SCREENED, TRIED = 60, 2
+# A further atom must save this many nats a sample, or else have a crowd this high, within one of
+# these angles beside the one before.
+ATOM_GAIN, CROWD, CROWD_ANGLES = 0.04, 5.0, (0.16, 0.08, 0.04, 0.02, 0.01)
+# Directions with a larger cosine may be of one source.
+TWIN_COSINE = 0.96
+# A sample is mostly noise unless it is this many times as long as the quietest fifth.
+OVER_NOISE = 8
 # With more rows, samples of so few atoms are too rare to tell. More bases take too long.
 MOST_ROWS, MOST_BASES = 4, 35
 
@@ -30,24 +35,48 @@ class Bases:
 
     def __init__(self, Z: np.ndarray, rng: np.random.Generator, budget: Budget) -> None:
         (U, lengths), self._budget = unit_columns(Z), budget
-        loud = np.flatnonzero(lengths > np.quantile(lengths, 1 - LOUD_SHARE))
+        quiet, *limits = np.quantile(lengths, [0.2, 1 - LOUD_SHARE, 1 - LOUD_SHARE / 10])
+        loud = np.flatnonzero(lengths >= np.clip(OVER_NOISE * quiet, *limits))
         self._U = U.take(rng.permutation(loud)[:FITTED], axis=1).astype(np.float32)
 
     def fitted(self, A: np.ndarray) -> np.ndarray:
         """Return the atoms at the nearest maximum of the likelihood."""
         return _fit(A, self._U)[0]
 
-    def grown(self, A: np.ndarray, least_gain: float) -> tuple[np.ndarray, float]:
-        """Add atoms while each saves so many nats a sample. Also return what the next would."""
-        U = self._U[:, :SEARCHED].copy()
+    def grown(self, A: np.ndarray, needed: float = 1.0) -> tuple[np.ndarray, float]:
+        """Add atoms while each has the evidence `needed`. Also return that for the next."""
+        U, doubt = self._U[:, :SEARCHED].copy(), math.inf
         A, cost = _fit(unit_columns(A)[0], U)
         while math.comb(A.shape[1] + 1, len(A)) <= MOST_BASES and self._budget.step(0):
-            trials = [_fit(np.column_stack([A, new]), U) for new in _proposals(A, U)]
-            larger, new_cost = min(trials, key=lambda trial: trial[1], default=(A, cost))
-            if not cost - new_cost > least_gain:
-                return A, cost - new_cost
-            A, cost = larger, new_cost
-        return A, math.inf
+            crowded, crowd = self._highest_crowd(unit_columns(A)[0])
+            doubt, believed = crowd / CROWD, []
+            for new in (crowded, *_proposals(A, U)):
+                larger, new_cost = _fit(np.column_stack([A, new]), U)
+                gain, atoms = (cost - new_cost) / ATOM_GAIN, unit_columns(larger)[0]
+                # A twin gains wherever noise or a delay spreads an atom's samples.
+                twin = np.abs(np.triu(atoms.T @ atoms, 1)).max() > TWIN_COSINE
+                if (gain > needed and not twin) or (new is crowded and crowd > needed * CROWD):
+                    believed.append((new_cost, larger))
+                doubt = max(doubt, gain)
+            if not believed:
+                return A, doubt
+            (cost, A), doubt = min(believed, key=lambda each: each[0]), math.inf
+        return A, doubt
+
+    def _highest_crowd(self, A: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return the sample, away from the unit atoms, that most others lie along, and its height.
+
+        That is by how many standard errors they outnumber those in the ring around them.
+        """
+        tried, limits = self._U[:, : 4 * SCREENED], np.cos(CROWD_ANGLES, dtype=np.float32)[:, None]
+        cosines, nearest = (
+            np.abs(tried.T @ self._U[:, : FITTED // 2]),
+            np.abs(A.T @ tried).max(axis=0),
+        )
+        counts = np.array([np.count_nonzero(cosines > limit, axis=1) for limit in limits])
+        heights = (2 * counts[1:] - counts[:-1]) / np.sqrt(counts[:-1] + 10)
+        heights = (heights * (limits[:-1] > np.sqrt((1 + nearest) / 2))).max(axis=0)
+        return tried[:, heights.argmax()], float(heights.max())
 
 
 def _proposals(A: np.ndarray, U: np.ndarray) -> np.ndarray:
@@ -55,7 +84,7 @@ def _proposals(A: np.ndarray, U: np.ndarray) -> np.ndarray:
     samples, few, known = U.T[-SCREENED:], U[:, : SEARCHED // 5].copy(), unit_columns(A)[0].T
     costs = [_cost(np.column_stack([A, new]).ravel(), few, WIDTHS[0])[0] for new in samples]
     for new in samples[np.argsort(costs)]:
-        if np.abs(known @ new).max() < SAME_COSINE:
+        if np.abs(known @ new).max() < TWIN_COSINE:
             known = np.vstack([known, new])
     return known[A.shape[1] :][:TRIED]
 
