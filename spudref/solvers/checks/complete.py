@@ -22,6 +22,8 @@ from spudref.solvers.starts.growing import further_atoms
 FEW_SPARE = 3
 # The most suspects that are examined, and the loudest uses that are examined for each atom.
 MOST_SUSPECTS, LOUDEST_USES = 800, 64
+# In standard errors: how much more one atom's values must raise the misfit than the others' do.
+STRAINED = 4.5
 ADVICE = "A further atom would explain some samples better. More samples may help to find it."
 
 
@@ -46,7 +48,7 @@ def check_complete(
             )
             assert repaired.prior
             repaired.prior.scales[-1] = 3 * np.linalg.norm(noise.colour(faint))
-    if (n < m and _strays_line_up(codes)) or _two_kinds_of_code(codes):
+    if (n < m and _strays_line_up(codes)) or _two_kinds_of_code(codes) or _one_atom_strains(codes):
         saved = np.inf
     return Finding.of_whole("complete", saved >= 1, saved, ADVICE), repaired
 
@@ -92,6 +94,18 @@ def _two_kinds_of_code(codes: WhiteCodes) -> bool:
     sizes, longest = codes.sizes[codes.sizes > 0], min(codes.A.shape)
     share = sizes.mean() / longest if len(sizes) else 0
     return share > 0.5 and sizes.var() > 3 * longest * share * (1 - share) + 1
+
+
+def _one_atom_strains(codes: WhiteCodes) -> bool:
+    """Return whether the misfit grows with one atom's values alone, as if it stood for two."""
+    misfits, trends = np.minimum(codes.posterior.misfit, 3 * len(codes.Z)), []
+    for row in codes.X:
+        uses = np.flatnonzero(row)
+        if len(uses) > 1:
+            ranks = np.arange(len(uses)) ** 2.0
+            ranks, seen = ranks - ranks.mean(), misfits[uses[np.argsort(np.abs(row[uses]))]]
+            trends.append(ranks @ seen / (np.linalg.norm(ranks) * seen.std() + 1e-30))
+    return len(trends) > 1 and max(trends) - max(np.median(trends), 0) > STRAINED
 
 
 def poorly_coded(codes: WhiteCodes) -> np.ndarray:

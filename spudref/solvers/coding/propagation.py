@@ -81,6 +81,8 @@ class Posterior:
         The share of the noise along each axis that is left in the residual.
     residual : ndarray of shape (m, p)
         Of the expected X, in those coordinates.
+    misfit : ndarray of shape (p,)
+        Of each column, given the guess. By the model it is χ² with m degrees of freedom.
     excess, column_noise : ndarray of shape (p,)
         How many times noisier than the model each column looks, and is taken to be. At least 1.
     X : Weighing
@@ -104,14 +106,14 @@ class Posterior:
         self.passed = 1 / (1 + np.outer((self.gains**2).astype(dtype), guess.spread))
         kept = along * self.passed
         self.residual = axes @ kept
-        self._misfit = np.einsum("ij,ij->j", kept, along)
+        self.misfit = np.einsum("ij,ij->j", kept, along)
         if m > len(along):
             residual -= axes @ along
             self.residual += residual
-            self._misfit += np.einsum("ij,ij->j", residual, residual)
+            self.misfit += np.einsum("ij,ij->j", residual, residual)
         # Past the limit, the excess soon rises to the whole misfit, or X would absorb the rest.
         limit = m + EXCESS_DEVIATIONS * (2 * m) ** 0.5
-        self.excess = np.clip(2 * (self._misfit - limit) + m, m, np.maximum(self._misfit, m)) / m
+        self.excess = np.clip(2 * (self.misfit - limit) + m, m, np.maximum(self.misfit, m)) / m
         self.column_noise = np.maximum(self.excess, least)
 
         inverse_gain = 1 / ((reach**2 + 1e-30).astype(dtype) @ self.passed)
@@ -140,7 +142,7 @@ class Posterior:
         entries = (self.X.log_density + 0.5 * counted_twice).sum(axis=0)
         # Two more degrees than the noise has pay for each column's own noise level.
         volume = (len(self.A) + 2) * np.log(self.column_noise) - np.log(self.passed).sum(axis=0)
-        return entries - 0.5 * (volume + self._misfit / self.column_noise)
+        return entries - 0.5 * (volume + self.misfit / self.column_noise)
 
     def fitted_prior(self) -> Prior:
         """Return the prior that these views suggest."""
