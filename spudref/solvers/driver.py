@@ -81,7 +81,7 @@ class _Run:
         if beyond or self.may_be_noisy:
             yield from self.from_greedy_search(1.0)
         if within:
-            yield from self.fits(self.likelihood.confirmations())
+            yield from self.fits(self.likelihood.second_thoughts())
         if within and self.may_unmix and self.likelihood.is_near:
             model = self.unmixing.first.model
             yield from self.fits(self.likelihood.from_atoms(model.A, model.offset))
@@ -93,13 +93,8 @@ class _Run:
             ruled_out = self.unmixing.rules_out_zeros and within
 
         # Other starts.
-        found = len(self.best.sound) if self.best and self.kind >= Kind.LIKELY else 0
-        if (
-            (n or found) > rank
-            and (found or rank < MANY_ROWS)
-            and not (self.unmixing_leads and not n)
-        ):
-            for price in FURTHER_PRICES if n else FURTHER_PRICES[:1]:
+        for price in FURTHER_PRICES if n else FURTHER_PRICES[:1]:
+            if self.likelihood.is_unconfirmed or self.may_gain_by_searching:
                 yield from self.from_greedy_search(price)
         if square and self.is_open and not ruled_out:
             yield from self.square.persistently(patient=True)
@@ -142,6 +137,14 @@ class _Run:
     def is_open(self) -> bool:
         """Whether no candidate has yet shown true atoms, with exact zeros or with plain noise."""
         return self.kind != Kind.EXACT and self.likelihood.is_open
+
+    @property
+    def may_gain_by_searching(self) -> bool:
+        """Whether more atoms than rows are wanted, or have nearly been found."""
+        found = len(self.best.sound) if self.best and self.kind >= Kind.LIKELY else 0
+        if self.n_atoms:
+            return self.n_atoms > self.rank and (found > 0 or self.rank < MANY_ROWS)
+        return found > self.rank and not self.unmixing_leads
 
     @property
     def unmixing_leads(self) -> bool:

@@ -12,7 +12,7 @@ from spudref.solvers.checks.fits import Judged
 from spudref.solvers.checks.unique import judge_beside
 from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
-from spudref.solvers.model import Model
+from spudref.solvers.model import FEW_ROWS, Model
 from spudref.solvers.precision import SOLVER_ERROR
 from spudref.solvers.refine.bases import MOST_ROWS
 from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, fit
@@ -59,8 +59,13 @@ class LikelihoodPlan:
 
     @property
     def is_near(self) -> bool:
-        """Whether some fit was near enough to true atoms that another start may reach them."""
-        return any(not each.hopeless for each in self.history)
+        """Whether some fit has shown zeros, so that another start may reach true atoms."""
+        return any(not each.dense for each in self.history)
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        """Whether the best fit lacks only a second start that leads to it."""
+        return bool(self.history) and self.best.murky and self.best.faults == {"unique"}
 
     @property
     def best(self) -> Judged:
@@ -76,13 +81,20 @@ class LikelihoodPlan:
         if not self.is_open:
             yield from self.onward()
 
-    def confirmations(self) -> Iterator[Judged]:
-        """Start twice more for a murky fit, which must recur, or for dense rows nearly found."""
+    def second_thoughts(self) -> Iterator[Judged]:
+        """Start again, with no more atoms than rows, where a fit was nearly right."""
         m = len(self.standard.Y)
+        # Sums of atoms can pass for further ones, but are used less.
+        sums = [each for each in self.history if len(each.errors) > m and "mixtures" in each.faults]
+        if sums and m <= FEW_ROWS:
+            model = min(sums, key=lambda each: each.score).fitted.model
+            assert model.prior
+            most_used = model.with_atoms(np.argsort(-model.prior.rates)[:m])
+            yield from self._from(most_used.with_noise_of(REPAIR_NOISE))
         for _ in range(2 * bool(self.history)):
             best, n = self.best, len(self.best.errors)
             dense = best.long_codes and best.structured and "zeros" not in best.faults
-            if best.murky and best.faults == {"unique"} and n <= m:
+            if self.is_unconfirmed and n <= m:
                 yield from self._from_axes(n)
             elif dense and m - 1 <= n <= m:
                 yield from self._from_axes(min(self._n_atoms or m, m))
