@@ -82,9 +82,6 @@ class _Run:
             yield from self.from_greedy_search(1.0)
         if within:
             yield from self.fits(self.likelihood.second_thoughts())
-        if within and self.may_unmix and self.likelihood.is_near:
-            model = self.unmixing.first.model
-            yield from self.fits(self.likelihood.from_atoms(model.A, model.offset))
         yield from self.fits(self.likelihood.onward())
         # Independent halves give the unmixing its errors, and can rule out exact zeros.
         ruled_out = False

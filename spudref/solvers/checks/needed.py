@@ -12,7 +12,7 @@ from spudref.solvers.checks.score import WhiteCodes, atom_cost, clear_margin
 from spudref.solvers.coding.greedy import pursue
 from spudref.solvers.model import Model
 from spudref.solvers.refine.likelihood import REPAIR_NOISE, Fitted, fit
-from spudref.solvers.starts.growing import lone_of_twins
+from spudref.solvers.starts.growing import TWIN_COSINE, lone_of_twins
 
 # A Gaussian row is noise up to this many times its blur, or this share of a typical row. A louder
 # one is an atom with no zeros.
@@ -44,10 +44,13 @@ def check_needed(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | No
     dropped[variances.argmax()] &= not dropped.all()
     repaired = fitted.model.with_atoms(np.flatnonzero(~dropped)) if dropped.any() else None
     margins = over_others / (NEAR_THING * cost + codes.prior.price * uses)
-    near = len(uses) > 1 and (margins.min() < 1 or 0 < len(uses) - m <= 2)
-    weakest = margins.argmin() if margins.min() < 1 else uses.argmin()
     finding = Finding.of_atoms("needed", failed, savings.min() / cost, ADVICE)
-    return finding, repaired, int(weakest) if near else None
+    # A twin, or an atom or two beyond the number of rows, may share out another's samples.
+    twins = np.abs(codes.A.T @ codes.A - np.eye(len(uses))).max(axis=0) > TWIN_COSINE
+    suspects = np.flatnonzero(twins | (0 < len(uses) - m <= 2 and not twins.any()))
+    if margins.min() < 1 and len(uses) > 1:
+        return finding, repaired, int(margins.argmin())
+    return finding, repaired, min(suspects, key=uses.__getitem__, default=None)
 
 
 def check_without(

@@ -58,11 +58,6 @@ class LikelihoodPlan:
         return best.few_samples or best.long_codes or best.fitted.noiseless or not best.structured
 
     @property
-    def is_near(self) -> bool:
-        """Whether some fit has shown zeros, so that another start may reach true atoms."""
-        return any(not each.dense for each in self.history)
-
-    @property
     def is_unconfirmed(self) -> bool:
         """Whether the best fit lacks only a second start that leads to it."""
         return bool(self.history) and self.best.murky and self.best.faults == {"unique"}

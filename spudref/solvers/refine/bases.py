@@ -23,7 +23,7 @@ SCREENED, TRIED = 60, 2
 # these angles beside the one before.
 ATOM_GAIN, CROWD, CROWD_ANGLES = 0.04, 5.0, (0.16, 0.08, 0.04, 0.02, 0.01)
 # Directions with a larger cosine may be of one source.
-TWIN_COSINE = 0.96
+ONE_SOURCE = 0.96
 # A sample is mostly noise unless it is this many times as long as the quietest fifth.
 OVER_NOISE = 8
 # With more rows, samples of so few atoms are too rare to tell. More bases take too long.
@@ -54,7 +54,7 @@ class Bases:
                 larger, new_cost = _fit(np.column_stack([A, new]), U)
                 gain, atoms = (cost - new_cost) / ATOM_GAIN, unit_columns(larger)[0]
                 # A twin gains wherever noise or a delay spreads an atom's samples.
-                twin = np.abs(np.triu(atoms.T @ atoms, 1)).max() > TWIN_COSINE
+                twin = np.abs(np.triu(atoms.T @ atoms, 1)).max() > ONE_SOURCE
                 if (gain > needed and not twin) or (new is crowded and crowd > needed * CROWD):
                     believed.append((new_cost, larger))
                 doubt = max(doubt, gain)
@@ -84,7 +84,7 @@ def _proposals(A: np.ndarray, U: np.ndarray) -> np.ndarray:
     samples, few, known = U.T[-SCREENED:], U[:, : SEARCHED // 5].copy(), unit_columns(A)[0].T
     costs = [_cost(np.column_stack([A, new]).ravel(), few, WIDTHS[0])[0] for new in samples]
     for new in samples[np.argsort(costs)]:
-        if np.abs(known @ new).max() < TWIN_COSINE:
+        if np.abs(known @ new).max() < ONE_SOURCE:
             known = np.vstack([known, new])
     return known[A.shape[1] :][:TRIED]
 
