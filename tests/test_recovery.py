@@ -175,8 +175,8 @@ class TestRealMatrices:
         assert np.count_nonzero(result.X[:, 6:]) == np.count_nonzero(X[:, 6:])
 
     def test_dense_columns_that_the_model_expects_are_not_outliers(self):
-        Y, A, _ = simulate(5, 2000, theta=0.4, seed=5)
-        assert not len(assert_recovers(Y, A).outliers)
+        for Y, A, _ in (simulate(5, 2000, theta=0.4, seed=5), simulate(12, 4000, theta=0.85)):
+            assert not len(assert_recovers(Y, A).outliers)
 
 
 @pytest.mark.parametrize(

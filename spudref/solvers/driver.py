@@ -25,6 +25,8 @@ from spudref.solvers.refine.bases import MOST_ROWS
 
 # With fewer samples than this for each row, more atoms are less likely than a dense X.
 SCANT_SAMPLES = 30
+# About the error of an unmixing.
+ROUGH_ERROR = 0.02
 # The share of the usual price of an atom in each further search for more atoms than rows.
 FURTHER_PRICES = (0.5, 1.0, 0.15)
 
@@ -77,17 +79,20 @@ class _Run:
         # No zeros.
         if self.may_unmix:
             yield self.unmixing.first
+            if square and self.is_open:  # a few zeros make no peak that it could see
+                yield from self.square.from_atoms(self.unmixing.first.model, ROUGH_ERROR)
         # More atoms than rows.
         if beyond or self.may_be_noisy:
             yield from self.from_greedy_search(1.0)
         if within:
             yield from self.fits(self.likelihood.second_thoughts())
         yield from self.fits(self.likelihood.onward())
-        # Independent halves give the unmixing its errors, and can rule out exact zeros.
+        # Halves give the unmixing its errors. A row that they are sure of, but that has no exact
+        # zeros, leaves none to be found.
         ruled_out = False
         if self.may_unmix and (self.unmixing_leads or self.is_open):
             yield self.unmixing.checked(self.unmixing_leads and self.likelihood.heavy)
-            ruled_out = self.unmixing.rules_out_zeros and within
+            ruled_out = self.unmixing.has_a_sure_row and within and not self.square.any_verified
 
         # Other starts.
         for price in FURTHER_PRICES if n else FURTHER_PRICES[:1]:
@@ -95,10 +100,10 @@ class _Run:
                 yield from self.from_greedy_search(price)
         if square and self.is_open and not ruled_out:
             yield from self.square.persistently(patient=True)
-        if n and not (ruled_out or (self.best and self.best.passed)):
-            yield from self.other_counts(n)
         if not self.unmixing_leads:
             yield from self.fits(self.likelihood.with_halves())
+        if n and not (ruled_out or (self.best and self.best.passed)):
+            yield from self.other_counts(n)
 
     def other_counts(self, n: int) -> Iterator[Candidate]:
         """Look for another number of atoms than was insisted on, or else for useful ones."""

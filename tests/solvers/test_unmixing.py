@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import spudref
 from spudref.solvers.refine import bases, unmixing
 from tests import recordings
+from tests.gate import planting
 from tests.gate.problem import error, unit
 from tests.problems import recover_quietly
 from tests.recordings import information_removed, short_time_coefficients, worst_angle
@@ -94,6 +95,24 @@ def test_dense_sources_in_more_rows_with_noise():
     assert (Y - result.A @ result.X - result.offset).std() < 1.05 * result.noise_level
 
 
+@pytest.mark.parametrize("value", [0, 7])
+def test_a_flat_channel_is_reproduced(assorted, value):
+    Y = np.vstack([assorted[0], np.full(8000, value)])
+    result = recover_quietly(Y)
+    assert_allclose(result.A @ result.X + result.offset, Y, atol=1e-7)
+
+
+def test_fewer_atoms_than_sources_still_have_no_zeros(assorted):
+    result = recover_quietly(assorted[0], n_atoms=3)
+    assert result.X.shape == (3, 8000)
+    assert result.X.all()
+
+
+def test_coarse_whole_numbers_are_unmixed():
+    Y, A = mixed(np.random.default_rng(0).laplace(size=(3, 20000)) ** 3)
+    assert error(recover_quietly(np.round(Y).astype(np.int16)).A, A) < 0.02
+
+
 def test_a_time_limit_that_has_passed_still_unmixes():
     Y, A = mixed(np.random.default_rng(0).laplace(size=(4, 2000)))
     result = recover_quietly(Y, time_limit=1e-9)
@@ -138,6 +157,21 @@ def test_recordings_lose_as_much_information_as_by_ica(shared_data, recording, b
     assert result.status == "unresolved"
     assert information_removed(result.A, Y) > bits
     assert result.reproducible.sum() >= 3
+
+
+@pytest.mark.parametrize("leads", [[0, 6, 7], [0, 2, 4, 7], [1, 2, 5, 6]])
+def test_a_smooth_background_is_not_taken_for_noise(shared_data, leads):
+    result = recover_quietly(recordings.foetal_ecg(shared_data)[leads])
+    assert (result.status, result.noise_level, len(result.X)) == ("unresolved", 0, len(leads))
+
+
+def test_noisy_speech_keeps_the_fit_that_knows_of_the_noise(shared_data):
+    rng = np.random.default_rng(0)
+    A = planting.with_condition(15)(rng.standard_normal((3, 3)), rng)
+    Y = A @ recordings.some_voices(shared_data, 3, rng)
+    result = recover_quietly(short_time_coefficients(Y + 0.03 * rng.standard_normal(Y.shape)))
+    assert worst_angle(result.A, A) < 1
+    assert result.noise_level > 0
 
 
 @pytest.mark.parametrize(("rows", "n"), [(2, 3), (2, 4), (3, 5)])

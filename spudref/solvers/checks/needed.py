@@ -50,7 +50,7 @@ def check_needed(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | No
     suspects = np.flatnonzero(twins | (0 < len(uses) - m <= 2 and not twins.any()))
     if margins.min() < 1 and len(uses) > 1:
         return finding, repaired, int(margins.argmin())
-    return finding, repaired, min(suspects, key=uses.__getitem__, default=None)
+    return finding, repaired, min(suspects.tolist(), key=uses.__getitem__, default=None)
 
 
 def check_without(
@@ -68,7 +68,9 @@ def check_without(
     cost = atom_cost(m, p)
     saving = cost + WhiteCodes(without.posterior, Y).score - codes.score
     # Past the number of rows, an atom has no direction of its own to show for itself.
-    failed = saving < (0 if insisted else clear_margin(m, p) if n > m else 1.5 * cost)
+    # A twin has hardly any, and the score errs in its favour.
+    twin = np.abs(codes.A[:, others].T @ codes.A[:, atom]).max() > TWIN_COSINE
+    failed = saving < (0 if insisted else clear_margin(m, p) if n > m else 1.5 * (1 + twin) * cost)
     return Finding.of_atoms(
         "needed", ~others & failed, saving / cost, ADVICE
     ), without.model if failed else None

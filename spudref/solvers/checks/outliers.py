@@ -16,7 +16,7 @@ def crowded_columns(counts: np.ndarray, longest: int) -> np.ndarray:
     """Return the columns with too many nonzeros to come from the same model as the others."""
     least = max(int(np.ceil(DENSE_SHARE * longest)), 2)
     usual = counts[(counts > 0) & (counts < least)]
-    if not len(usual) or counts.max() < least:
+    if counts.max() < least or 2 * len(usual) <= np.count_nonzero(counts):  # dense is the rule
         return np.zeros(0, int)
     theta, sizes = usual.mean() / longest, np.arange(least, longest + 1)
     # Chernoff's bound on the chance that a sparse column has each of those sizes, or more.

@@ -6,7 +6,7 @@ import numpy as np
 
 from spudref.arrays import unit_columns
 from spudref.solvers.budget import Budget
-from spudref.solvers.candidate import Candidate, Finding, Kind, recurring
+from spudref.solvers.candidate import Candidate, Finding, Kind
 from spudref.solvers.checks import unmixed as checks
 from spudref.solvers.checks.reproducible import halves, sines_apart
 from spudref.solvers.checks.score import atom_cost
@@ -21,14 +21,14 @@ from spudref.solvers.starts.subspace import Subspace, rough_rows
 class UnmixingPlan:
     """The model without noise, in the principal axes that hold more than Gaussian noise.
 
-    It `rules_out_zeros` once a row that the halves agree on is seen to have none.
+    It `has_a_sure_row` once the halves agree closely on one that has no sharp peak.
     """
 
     def __init__(
         self, subspace: Subspace, n_atoms: int | None, rng: np.random.Generator, budget: Budget
     ) -> None:
         self._standard, self._rng, self._budget = subspace.standard, rng, budget
-        Y, self.rules_out_zeros = self._standard.Y, False
+        Y, self.has_a_sure_row = self._standard.Y, False
         axes = subspace.axes[:, : n_atoms or subspace.count_with_structure()]
         inside = axes.T @ Y
         scales = inside.std(axis=1, keepdims=True)
@@ -50,8 +50,11 @@ class UnmixingPlan:
         rows = [self._unmixed(Z, self._budget).W for Z in parts]
         atoms, *others = (_atoms(W) for W in (whole.W, *rows))
         findings = [checks.check_peaks(whole.widths, heavy)]
-        findings += checks.check_rows(whole.W, rows, row_kinds(whole.W @ self._Z) == "Gaussian")
-        self.rules_out_zeros = any(recurring(findings, n) & (whole.widths > FINEST_PEAKS[-1]))
+        S = whole.W @ self._Z
+        findings += checks.check_rows(whole.W, rows, row_kinds(S) == "Gaussian")
+        sure = sines_apart(whole.W.T, [W.T for W in rows]) < checks.RECURS / 3
+        sure &= np.abs(np.mean((S * S) ** 2, axis=1) - 3) > 1  # a few zeros leave a row near normal
+        self.has_a_sure_row = any(sure & (whole.widths > FINEST_PEAKS[-1]))
 
         if heavy and 1 < n <= MOST_ROWS:
             bases, *halved = (
