@@ -90,7 +90,7 @@ class _Run:
         # Halves give the unmixing its errors. A row that they are sure of, but that has no exact
         # zeros, leaves none to be found.
         ruled_out = False
-        if self.may_unmix and (self.unmixing_leads or self.is_open):
+        if self.may_unmix and self.is_open:
             yield self.unmixing.checked(self.unmixing_leads and self.likelihood.heavy)
             ruled_out = self.unmixing.has_a_sure_row and within and not self.square.any_verified
 
@@ -138,7 +138,7 @@ class _Run:
     @property
     def is_open(self) -> bool:
         """Whether no candidate has yet shown true atoms, with exact zeros or with plain noise."""
-        return self.kind != Kind.EXACT and self.likelihood.is_open
+        return self.kind != Kind.EXACT and (self.likelihood.is_open or self.unmixing_leads)
 
     @property
     def may_gain_by_searching(self) -> bool:
@@ -154,7 +154,10 @@ class _Run:
 
     @cached_property
     def unmixing(self) -> UnmixingPlan:
-        return UnmixingPlan(self.likelihood.subspace, self.n_atoms, self.rng, self.budget)
+        # With its own random numbers, it is the same however far the other plans have got.
+        return UnmixingPlan(
+            self.likelihood.subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget
+        )
 
     @cached_property
     def greedy(self) -> list[OvercompletePlan]:

@@ -81,7 +81,7 @@ class LikelihoodPlan:
         m = len(self.standard.Y)
         # Sums of atoms can pass for further ones, but are used less.
         sums = [each for each in self.history if len(each.errors) > m and "mixtures" in each.faults]
-        if sums and m <= FEW_ROWS:
+        if sums and m <= FEW_ROWS and not self.history[0].dense:
             model = min(sums, key=lambda each: each.score).fitted.model
             assert model.prior
             most_used = model.with_atoms(np.argsort(-model.prior.rates)[:m])
