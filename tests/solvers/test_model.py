@@ -211,6 +211,14 @@ def test_a_few_outliers_that_fill_the_rank_of_clean_tall_data(seed, offset):
     assert_array_equal(result.outliers, problem.outliers)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_few_samples_of_a_rare_atom_are_not_called_outliers(seed):
+    problem = planted(seed, n=8, p=90, theta=0.1, codes=planting.rare_atom(2, 3))
+    result = problem.solve()
+    assert outcome(problem, result) in ("exact", "unresolved")
+    assert not len(result.outliers)
+
+
 def test_rounding_beside_a_large_offset_counts_as_noise():
     Y, A, _ = simulate(10, 800, theta=0.2)
     result = recover((Y + 1000).astype(np.float32))

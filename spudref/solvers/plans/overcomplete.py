@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spudref.arrays import to_host
+from spudref.arrays import to_host, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding, Kind
 from spudref.solvers.checks.exact.atoms import AtomVerdict, judge_atoms
@@ -155,6 +155,7 @@ class OvercompletePlan:
         )
         # Values such as ±1 make some columns sparse in wrong atoms. The rest recur; outliers don't.
         missing |= np.mean(~explained & (directions.repeats > 1)) > 0.01 and len(verdict.atoms) > 2
+        hidden = _leave_together(verdict.atoms, directions.Z[:, ~explained][:, :500])
         mixed = verdict.pinned & ~verdict.verified
         findings = (
             Finding.of_atoms(
@@ -171,7 +172,7 @@ class OvercompletePlan:
             ),
             Finding.of_whole(
                 "complete",
-                missing or (unexplained > MOST_OUTLIERS and len(verdict.atoms) > 2),
+                missing or hidden or (unexplained > MOST_OUTLIERS and len(verdict.atoms) > 2),
                 unexplained,
                 f"{unexplained:.0%} of the columns have no sparse code, and may hold further "
                 "atoms. More samples would help.",
@@ -179,8 +180,18 @@ class OvercompletePlan:
         )
         samples = directions.samples
         model = Model(directions.leave(verdict.atoms), samples.offset, precision=samples.precision)
-        kind = Kind.EXACT if verdict.verified.mean() > 0.5 > unexplained else Kind.POOR
+        kind = (
+            Kind.EXACT if verdict.verified.mean() > 0.5 > unexplained and not hidden else Kind.POOR
+        )
         return Candidate(model, findings, (kind, verdict.verified.sum(), -unexplained))
+
+
+def _leave_together(atoms: np.ndarray, Z: np.ndarray) -> bool:
+    """Whether two columns leave the atoms' span in one direction, as outliers have no cause to."""
+    span = np.linalg.qr(atoms)[0]
+    outside, lengths = unit_columns(Z - span @ (span.T @ Z))
+    outside = outside[:, lengths > 1e-4]
+    return bool(np.any(np.abs(np.triu(outside.T @ outside, 1)) > 1 - 1e-9))
 
 
 def _rescues_many(known: AtomVerdict, trial: AtomVerdict | None) -> bool:
