@@ -54,7 +54,15 @@ def _check_unique(fit: Judged, others: list[Judged]) -> Finding:
 def _is_outscored(fit: Judged, others: list[Judged]) -> bool:
     # Many spare atoms describe outliers more cheaply than a level of noise does.
     lean = [each for each in others if 2 * len(each.findings["needed"].atoms) <= len(each.errors)]
-    return any(other.score < fit.score - clear_margin(*fit.codes.Z.shape) for other in lean)
+    (m, p), best = fit.codes.Z.shape, min((each.score for each in lean), default=np.inf)
+    if m <= FEW_ROWS:  # a further atom that is no mixture can save little there, and yet be true
+        larger = [each for each in lean if len(each.errors) > len(fit.errors)]
+        if any(
+            each.faults <= {"needed"} and each.score < fit.score - atom_cost(m, p)
+            for each in larger
+        ):
+            return True
+    return bool(lean) and best < fit.score - clear_margin(m, p)
 
 
 def _dismiss_false_alarms(fit: Judged, others: list[Judged]) -> None:
