@@ -113,6 +113,29 @@ def test_coarse_whole_numbers_are_unmixed():
     assert error(recover_quietly(np.round(Y).astype(np.int16)).A, A) < 0.02
 
 
+@pytest.mark.parametrize("extra", [0, 1])
+@pytest.mark.parametrize("rows", [5, 8])
+def test_heavy_tails_are_counted_in_any_number_of_rows(rows, extra):
+    rng = np.random.default_rng(0)
+    Y, A = mixed(planting.heavy_tails(rng.standard_normal((rows + extra, 2000)), rng), rows)
+    result = recover_quietly(Y)
+    assert result.A.shape == A.shape
+    assert error(result.A, A) < 0.02
+
+
+@pytest.mark.parametrize("p", [5, 12, 30, 90])
+@pytest.mark.parametrize("n_atoms", [None, 1, 2])
+def test_too_few_samples_to_halve(p, n_atoms):
+    result = recover_quietly(np.random.default_rng(p).standard_cauchy((2, p)), n_atoms=n_atoms)
+    assert np.isfinite(result.A @ result.X).all()
+    assert len(result.atom_errors) == len(result.X) == (n_atoms or len(result.X))
+
+
+def test_a_long_recording_of_one_source_has_rank_one():
+    Y = mixed(np.random.default_rng(0).laplace(size=(1, 6000)) ** 3, rows=4)[0]
+    assert spudref.recover(np.vstack([Y, 0 * Y[:1]])).rank == 1
+
+
 def test_a_time_limit_that_has_passed_still_unmixes():
     Y, A = mixed(np.random.default_rng(0).laplace(size=(4, 2000)))
     result = recover_quietly(Y, time_limit=1e-9)
@@ -181,5 +204,6 @@ def test_more_voices_than_channels_are_counted(shared_data, rows, n):
     Y = short_time_coefficients(A @ recordings.some_voices(shared_data, n, rng), 1024)
     result = recover_quietly(Y)
     assert result.A.shape == A.shape
+    assert f"{n} heavy-tailed sources" in result.reason
     assert worst_angle(result.A, A) < 0.6
     assert (Y - result.A @ result.X - result.offset).std() < result.noise_level

@@ -68,6 +68,7 @@ def _loud_atoms(
     new = further_atoms(
         codes.A, hints, codes.Z[:, suspects[::2]], codes.prior.price, count, rng, budget
     )
+    new = new[:, new.any(axis=0)]  # a residual of zero proposes none
     saved = 2 * _savings(codes, new, suspects[1::2]) / atom_cost(*codes.Z.shape)
     if wanted and saved.max() <= 1:
         return new[:, [saved.argmax()]], 1.0

@@ -1,6 +1,6 @@
 """The questions for rows with no zeros, which have no level of noise to be judged by.
 
-Each half of the columns has been fitted from a start of its own, so what recurs is in the data.
+Each half of the columns has been unmixed from a start of its own, so what recurs is in the data.
 """
 
 import numpy as np
@@ -36,9 +36,12 @@ def check_doubt(evidence: float, rows: int, atoms: int) -> Finding:
         "A further atom may explain the loud samples better, unless noise, delays or clipping have "
         "spread them."
     )
-    if crowded := evidence <= DOUBTFUL and atoms > rows + 1:
-        advice = f"{atoms} atoms in {rows} rows could hide a further one that is seldom alone."
-    return Finding.of_whole("complete", evidence > DOUBTFUL or crowded, evidence, advice)
+    if atoms > rows:
+        advice = (
+            f"The loud samples show {atoms} heavy-tailed sources in {rows} rows. A further one "
+            "could hide among them, and a delay or clipping can add one."
+        )
+    return Finding.of_whole("complete", evidence > DOUBTFUL or atoms > rows, evidence, advice)
 
 
 def check_rows(W: np.ndarray, others: list[np.ndarray], gaussian: np.ndarray) -> list[Finding]:
@@ -52,7 +55,7 @@ def check_rows(W: np.ndarray, others: list[np.ndarray], gaussian: np.ndarray) ->
 
 
 def check_atoms(A: np.ndarray, others: list[np.ndarray]) -> Finding:
-    """Is each of more atoms than rows found by both halves?"""
+    """Is each of more atoms than rows held in place by both halves?"""
     apart = np.max([sines_apart(A, [other]) for other in others], axis=0)
     return Finding.of_atoms("reproducible", apart > LOOSE, apart.max(), ADVICE)
 

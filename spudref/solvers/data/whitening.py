@@ -224,7 +224,9 @@ def _factor_samples(
         balanced = Y[:, block] / row_scales[:, None] * inverse_length[block]
         triangle = xp.linalg.qr(xp.concat([triangle, balanced.T]))[1]
     directions, values, _ = xp.linalg.svd(triangle.T, full_matrices=False)
-    cut = RANK_MARGIN * max(noise, 8 * DOUBLE * float(row_lengths(values)[0]))
+    cut = RANK_MARGIN * max(
+        noise, max(8, Y.shape[1] ** 0.5) * DOUBLE * float(row_lengths(values)[0])
+    )
     rank = max(1, int(xp.sum(values > cut)))
     directions, values = directions[:, :rank], values[:rank]
     return (directions / values).T, directions * values

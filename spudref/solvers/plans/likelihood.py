@@ -8,6 +8,7 @@ import numpy as np
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
+from spudref.solvers.checks.zeros import LARGEST_ERROR
 from spudref.solvers.data import Data
 from spudref.solvers.data.standard import Standardised
 from spudref.solvers.model import FEW_ROWS, Model
@@ -127,7 +128,8 @@ class LikelihoodPlan:
         n, faults = len(judged.errors), judged.faults
         lavish = judged.murky and faults and n > 2 * len(self.standard.Y)  # any data looks sparse
         idle = np.sum(judged.codes.sizes > 0) < np.sum(judged.fitted.posterior.excess > 2)
-        useful = judged.structured or (judged.heavy and n <= len(self.standard.Y))
+        held = n <= len(self.standard.Y) or judged.errors.max() < LARGEST_ERROR
+        useful = judged.structured or (judged.heavy and held)
         kind = Kind.LIKELY if useful and not (lavish or idle) else Kind.POOR
         return kind, "needed" not in faults, -judged.score if faults else n
 

@@ -13,9 +13,12 @@ from spudref.solvers.checks.score import atom_cost
 from spudref.solvers.checks.shapes import row_kinds
 from spudref.solvers.data.whitening import covariance_root
 from spudref.solvers.model import HIGHEST_RATE, Model, Noise, Prior
-from spudref.solvers.refine.bases import MOST_ROWS, Bases
+from spudref.solvers.refine.bases import Bases
 from spudref.solvers.refine.unmixing import FINEST_PEAKS, Unmixed, unmix
 from spudref.solvers.starts.subspace import Subspace, rough_rows
+
+# Halves need this many columns, and a few more for each row. Heavy tails show in this many a row.
+FEWEST_HALVED, FEWEST_HEAVY = 40, 100
 
 
 class UnmixingPlan:
@@ -29,7 +32,8 @@ class UnmixingPlan:
     ) -> None:
         self._standard, self._rng, self._budget = subspace.standard, rng, budget
         Y, self.has_a_sure_row = self._standard.Y, False
-        axes = subspace.axes[:, : n_atoms or subspace.count_with_structure()]
+        count = subspace.count_with_structure()
+        axes, self._too_few = subspace.axes[:, : n_atoms or count], (n_atoms or count) < count
         inside = axes.T @ Y
         scales = inside.std(axis=1, keepdims=True)
         root, inverse_root = covariance_root(inside / scales)
@@ -46,6 +50,9 @@ class UnmixingPlan:
     def checked(self, heavy: bool) -> Candidate:
         """Return it with its errors. `heavy` says that the likelihood found heavy tails."""
         whole, (n, q) = self._whole, self._Z.shape
+        if q < FEWEST_HALVED + 4 * n:
+            return self.first
+        heavy &= q > FEWEST_HEAVY * n and not self._too_few
         parts = [self._Z[:, half] for half in halves(q)]
         rows = [self._unmixed(Z, self._budget).W for Z in parts]
         atoms, *others = (_atoms(W) for W in (whole.W, *rows))
@@ -56,21 +63,15 @@ class UnmixingPlan:
         sure &= np.abs(np.mean((S * S) ** 2, axis=1) - 3) > 1  # a few zeros leave a row near normal
         self.has_a_sure_row = any(sure & (whole.widths > FINEST_PEAKS[-1]))
 
-        if heavy and 1 < n <= MOST_ROWS:
+        if heavy and n > 1:
             bases, *halved = (
                 Bases(Z - whole.centre, self._rng, self._budget) for Z in (self._Z, *parts)
             )
             found, doubt = bases.grown(atoms)
-            complete = checks.check_doubt(doubt, *found.shape)
             if found.shape[1] > n:
-                # To be vouched for, the further atoms must be found by each half for itself.
-                others = [
-                    each.fitted(each.grown(atoms, checks.DOUBTFUL)[0] if complete.passed else found)
-                    for each in halved
-                ]
-                atoms = unit_columns(bases.fitted(found))[0]
+                atoms, *others = (unit_columns(each.fitted(found))[0] for each in (bases, *halved))
                 findings = [Finding("zeros", True), checks.check_atoms(atoms, others)]
-            findings.append(complete)
+            findings.insert(1, checks.check_doubt(doubt, *found.shape))
 
         A, *others = (self._basis @ each for each in (atoms, *others))
         if findings[0].passed:

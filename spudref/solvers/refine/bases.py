@@ -26,7 +26,8 @@ ATOM_GAIN, CROWD, CROWD_ANGLES = 0.04, 5.0, (0.16, 0.08, 0.04, 0.02, 0.01)
 ONE_SOURCE = 0.96
 # A sample is mostly noise unless it is this many times as long as the quietest fifth.
 OVER_NOISE = 8
-# With more rows, samples of so few atoms are too rare to tell. More bases take too long.
+# With more rows than this, the likelihood with noise finds further atoms better. More bases than
+# this take too long.
 MOST_ROWS, MOST_BASES = 4, 35
 
 
@@ -43,19 +44,20 @@ class Bases:
         """Return the atoms at the nearest maximum of the likelihood."""
         return _fit(A, self._U)[0]
 
-    def grown(self, A: np.ndarray, needed: float = 1.0) -> tuple[np.ndarray, float]:
-        """Add atoms while each has the evidence `needed`. Also return that for the next."""
+    def grown(self, A: np.ndarray) -> tuple[np.ndarray, float]:
+        """Add atoms while each has enough evidence. Also return the share that the next has."""
         U, doubt = self._U[:, :SEARCHED].copy(), math.inf
         A, cost = _fit(unit_columns(A)[0], U)
+        least_gain = ATOM_GAIN * max(len(A) - 2, 1) ** 1.3  # the density's flaws grow with the rows
         while math.comb(A.shape[1] + 1, len(A)) <= MOST_BASES and self._budget.step(0):
             crowded, crowd = self._highest_crowd(unit_columns(A)[0])
             doubt, believed = crowd / CROWD, []
             for new in (crowded, *_proposals(A, U)):
                 larger, new_cost = _fit(np.column_stack([A, new]), U)
-                gain, atoms = (cost - new_cost) / ATOM_GAIN, unit_columns(larger)[0]
+                gain, atoms = (cost - new_cost) / least_gain, unit_columns(larger)[0]
                 # A twin gains wherever noise or a delay spreads an atom's samples.
                 twin = np.abs(np.triu(atoms.T @ atoms, 1)).max() > ONE_SOURCE
-                if (gain > needed and not twin) or (new is crowded and crowd > needed * CROWD):
+                if (gain > 1 and not twin) or (new is crowded and crowd > CROWD):
                     believed.append((new_cost, larger))
                 doubt = max(doubt, gain)
             if not believed:
