@@ -12,7 +12,7 @@ def row_kinds(X: np.ndarray) -> np.ndarray:
     X = X[:, : 2**14] - X[:, : 2**14].mean(axis=1, keepdims=True)
     X = (X / (np.abs(X).max(axis=1, keepdims=True) + 1e-300)).astype(np.float32)
     p, squares = X.shape[1], X * X
-    variances = squares.mean(axis=1) + 1e-30
+    variances = squares.mean(axis=1) + 1e-12
     skew = np.vecdot(squares, X) / variances**1.5 / (6 * p) ** 0.5
     excess = (np.vecdot(squares, squares) / variances**2 - 3 * p) / (24 * p) ** 0.5
     powers = np.abs(np.fft.rfft(X))[:, 8:] ** 2 * (2 / p**2)  # fewer cycles are only a drift
