@@ -2,8 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 MAX_DEPTH = 100
 # A longer listing helps nobody, and a small compressed file can declare billions of values.
 MAX_VALUES = 10**6
-# Of the machine's memory. The rest is left to the system and to other programs.
+# Of the machine's memory, or the job's. The rest is left to the system and to other programs.
 MEMORY_SHARE = 0.75
 # About what Python spends on each small array or dict in a container.
 MEMBER_BYTES = 200
@@ -119,19 +121,33 @@ def lone_matrix(matrix: Node) -> Node:
     return struct(["Y"], lambda _: matrix)
 
 
+@cache
 def memory_limit() -> float:
     """Return the most bytes that one load may take."""
     if not hasattr(os, "sysconf"):
         return math.inf  # Windows never overcommits, so there too large a request fails cleanly
-    return MEMORY_SHARE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return MEMORY_SHARE * min([machine, *group_limits(Path("/"))])
+
+
+def group_limits(root: Path) -> Iterator[int]:
+    """Yield the limits that a container or a job sets, on our control group or any above it."""
+    membership = root / "proc/self/cgroup"
+    for line in membership.read_text("utf-8").splitlines() if membership.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        name = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1, or 2
+        for folder in (Path(group.lstrip("/")) / name).parents:
+            file = root / "sys/fs/cgroup" / controllers / folder / name
+            if os.access(file, os.R_OK) and (limit := file.read_text("utf-8").strip()).isdigit():
+                yield int(limit)
 
 
 def check_memory(nbytes: int) -> None:
     """Refuse to go on if ``nbytes`` cannot be held."""
     if nbytes > memory_limit():
         raise InputError(
-            f"It declares {min(nbytes, 2**100) / 2**30:,.1f} GiB of data, past this machine's "
-            f"limit of {memory_limit() / 2**30:,.1f} GiB of memory. If the file is not damaged, "
+            f"It declares {min(nbytes, 2**100) / 2**30:,.1f} GiB of data, past the "
+            f"limit of {memory_limit() / 2**30:,.1f} GiB of memory here. If the file is not damaged, "
             "load a smaller part of it or use a larger machine."
         )
 

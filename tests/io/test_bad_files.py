@@ -166,6 +166,23 @@ def test_the_memory_limit_covers_all_of_a_container_and_text(tmp_path, monkeypat
             load(tmp_path / file, name)
 
 
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        ("0::/\n", {"memory.max": "1000\n"}),
+        ("0::/job/step\n", {"job/memory.max": "1000\n", "job/step/memory.max": "max\n"}),
+        ("5:cpu,cpuacct:/\n4:memory:/docker/a\n", {"memory/memory.limit_in_bytes": "1000\n"}),
+    ],
+)
+def test_the_memory_of_a_container_or_a_job_is_seen(tmp_path, membership, files):
+    assert not list(tree.group_limits(tmp_path))
+    files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (files | {"proc/self/cgroup": membership}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert list(tree.group_limits(tmp_path)) == [1000]
+
+
 def test_a_listing_is_bounded(tmp_path, monkeypatch):
     save(tmp_path / "a.mat", {"runs": [None] * 20})
     monkeypatch.setattr(tree, "MAX_VALUES", 10)
