@@ -146,8 +146,8 @@ def check_memory(nbytes: int) -> None:
     """Refuse to go on if ``nbytes`` cannot be held."""
     if nbytes > memory_limit():
         raise InputError(
-            f"It declares {min(nbytes, 2**100) / 2**30:,.1f} GiB of data, past the "
-            f"limit of {memory_limit() / 2**30:,.1f} GiB of memory here. If the file is not damaged, "
+            f"It declares {min(nbytes, 2**100) / 2**30:,.1f} GiB of data, past the limit of "
+            f"{memory_limit() / 2**30:,.1f} GiB of memory here. If the file is not damaged, "
             "load a smaller part of it or use a larger machine."
         )
 
