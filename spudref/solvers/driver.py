@@ -101,7 +101,8 @@ def other_counts(search: Search) -> Iterator[Candidate]:
         return
     if search.rank > 1:  # any data of rank 1 has one exact atom
         yield from search.square.quickly()
-    best, true_atoms = search.best, search.unmixing_leads or not search.is_open
+    best = search.best
+    true_atoms = search.unmixing_leads or search.likelihood.is_unconfirmed or not search.is_open
     if not (best and (best.passed or (true_atoms and best.sound.sum() > n / 2))):
         search.best = None
         yield representation(data, n, search.rng, search.budget)

@@ -24,6 +24,8 @@ FEW_SPARE = 3
 MOST_SUSPECTS, LOUDEST_USES = 800, 64
 # In standard errors: how much more one atom's values must raise the misfit than the others' do.
 STRAINED = 4.5
+# A new atom is rough, so one that saves this share of its cost may pay once it is fitted.
+WORTH_A_FIT = 0.4
 ADVICE = "A further atom would explain some samples better. More samples may help to find it."
 
 
@@ -70,7 +72,7 @@ def _loud_atoms(
     )
     new = new[:, new.any(axis=0)]  # a residual of zero proposes none
     saved = 2 * _savings(codes, new, suspects[1::2]) / atom_cost(*codes.Z.shape)
-    if wanted and saved.max() <= 1:
+    if saved.max() <= 1 and (wanted or saved.max() > WORTH_A_FIT):
         return new[:, [saved.argmax()]], 1.0
     return new[:, saved > max(1, saved.max() / 10)], float(saved.max())
 

@@ -98,7 +98,7 @@ class Judged:
         self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
         self.long_codes |= m <= FEW_ROWS and rows_go_together(self.codes.X)
         self.nearly_square = 0 < m - n <= FEW_SPARE and n != n_atoms
-        self.murky = self.long_codes and (faint or m <= FEW_ROWS)
+        self.murky = self.long_codes and (faint or m <= FEW_ROWS or n > m)
         self.murky |= self.nearly_square and faint
 
     @property

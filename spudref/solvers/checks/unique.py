@@ -71,7 +71,8 @@ def _dismiss_false_alarms(fit: Judged, others: list[Judged]) -> None:
     tries = sum(each.grown for each in (fit, *others) if len(each.errors) == n)
     larger = [other for other in others if len(other.errors) > n]
     better = _is_outscored(fit, larger) or any(
-        other.score < fit.score and (m <= FEW_ROWS or "needed" not in other.faults)
+        other.score < fit.score
+        and (m <= FEW_ROWS or fit.nearly_square or "needed" not in other.faults)
         for other in larger
     )
     may_be_luck = complete.statistic < (np.inf if fit.long_codes else LUCKY_SAVING)
