@@ -56,7 +56,10 @@ class Budget:
         elif self._progress and self.elapsed > QUIET_SECONDS:
             from tqdm import tqdm
 
-            self._bar = tqdm(desc=self._stage, total=self._total, initial=self._done, leave=False)
+            # The delay defers the first drawing, so that Ctrl-C at it finds a whole bar to close.
+            settings = {"desc": self._stage, "total": self._total, "initial": self._done}
+            self._bar = tqdm(**settings, leave=False, delay=1e-9)
+            self._bar.refresh()
         return not self.expired
 
     def close(self) -> None:
