@@ -185,6 +185,13 @@ def test_columns_of_x_with_one_sum_get_no_offset(values, seed):
     assert compare(result.A, A).error < 1e-10
 
 
+def test_more_atoms_than_rows_take_up_an_offset_that_they_can():
+    Y, A, _ = simulate(12, 600, k=2, n_atoms=24, values="binary")
+    result = recover(Y + 2)
+    assert (result.status, result.offset.any()) == ("exact", False)
+    assert compare(result.A, A + 1).error < 1e-10
+
+
 def test_spikes_beside_another_basis_are_not_taken_for_clipping():
     from scipy.linalg import hadamard
 

@@ -17,8 +17,8 @@ from spudref.solvers.refine.likelihood import Fitted
 
 # In standard errors: how far beyond chance two rows' overlap, or a change in sparsity, must be.
 SIGNIFICANT = 3.0
-# The sine of the angle between close atoms.
-CLOSE = 0.4
+# The sine between close atoms, and the correlation of two supports that are seldom apart.
+CLOSE, SELDOM_APART = 0.4, 0.6
 
 
 def check_mixtures(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | None]:
@@ -29,11 +29,7 @@ def check_mixtures(fitted: Fitted, codes: WhiteCodes) -> tuple[Finding, Model | 
     view = np.where(noisier, codes.mended, posterior.X.view * lengths[:, None]).astype(
         posterior.X.view.dtype
     )
-    active = np.where(noisier, codes.mended != 0, posterior.X.chance)
-    active -= active.mean(axis=1, keepdims=True)
-    together = (active @ active.T).astype(float) + 1e-9 * np.eye(n)
-    together /= np.sqrt(np.outer(together.diagonal(), together.diagonal()))
-    np.fill_diagonal(together, -1)
+    together = _together(np.where(noisier, codes.mended != 0, posterior.X.chance))
     by_chance, closest = SIGNIFICANT / p**0.5, together.max(axis=1)
 
     C, failed = _shears(view, codes.blurs, together - by_chance)
@@ -69,14 +65,27 @@ def rows_go_together(X: np.ndarray) -> bool:
 
 
 def hidden_shears(fitted: Fitted) -> np.ndarray:
-    """Return by how much each atom may lean from a close one, as the likeness of their rows shows.
+    """Return by how much each atom may lean towards another, unseen by the tests above.
 
-    Close atoms blur each other's rows, so the tests above can miss such a mixture.
+    Close atoms blur each other's rows, whose likeness is then all that shows. And if two rows are
+    seldom apart, entries that are small by chance outnumber the zeros, which then set the atoms no
+    more finely than the blur.
     """
-    A, X = fitted.model.A, fitted.posterior.X.mean
-    products, sines = X @ X.T, np.sqrt(np.abs(1 - (A.T @ A) ** 2))
+    A, X = fitted.model.A, fitted.posterior.X
+    products, sines = X.mean @ X.mean.T, np.sqrt(np.abs(1 - (A.T @ A) ** 2))
     shears = np.abs(products) / (products.diagonal()[:, None] + np.abs(products) + 1e-30)
-    return (shears * sines * (sines < CLOSE)).max(axis=1)
+    blurs = np.sqrt(X.blur.mean(axis=1) / fitted.posterior.prior.powers[:, None])
+    seldom_apart = _together(X.chance) > SELDOM_APART
+    return (np.maximum(shears * (sines < CLOSE), blurs * seldom_apart) * sines).max(axis=1)
+
+
+def _together(active: np.ndarray) -> np.ndarray:
+    """Return the correlation of each two rows' activity, with -1 on the diagonal."""
+    active = active - active.mean(axis=1, keepdims=True)
+    together = (active @ active.T).astype(float) + 1e-9 * np.eye(len(active))
+    together /= np.sqrt(np.outer(together.diagonal(), together.diagonal()))
+    np.fill_diagonal(together, -1)
+    return together
 
 
 def _shears(

@@ -8,6 +8,7 @@ from spudref.arrays import to_host, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding, Kind
 from spudref.solvers.checks.exact.atoms import AtomVerdict, judge_atoms
+from spudref.solvers.coding import encode
 from spudref.solvers.coding.greedy import pursue
 from spudref.solvers.data import Data
 from spudref.solvers.data.directions import Directions
@@ -37,7 +38,7 @@ class OvercompletePlan:
     """Atoms of any number, in the directions of some whitened samples."""
 
     def __init__(self, samples: Samples, rng: np.random.Generator, budget: Budget) -> None:
-        self.directions, self._rng, self._budget = Directions(samples, rng), rng, budget
+        self.directions, self.rng, self.budget = Directions(samples, rng), rng, budget
         self._price = min(2 / samples.rank, HIGHEST_PRICE)
 
     def search(self, n_atoms: int | None, cheapness: float, loud: bool) -> np.ndarray | None:
@@ -48,8 +49,8 @@ class OvercompletePlan:
         Z, lengths, rng, budget = (
             self.directions.Z,
             self.directions.lengths,
-            self._rng,
-            self._budget,
+            self.rng,
+            self.budget,
         )
         Z = Z[:, loud_columns(lengths**2, 2 * (n_atoms or len(Z))) | (not loud)]
         (m, q), price = Z.shape, self._price * cheapness
@@ -91,10 +92,10 @@ class OvercompletePlan:
         )
         if len(atoms) < atoms.shape[1] < most:
             alone = directions.repeats[directions.varied].sum() / directions.repeats.sum()
-            verdict = judge_atoms(atoms, directions, self._rng, alone=True)
+            verdict = judge_atoms(atoms, directions, self.rng, alone=True)
             if 0.5 < verdict.verified.mean() < 1:  # rounding can part an atom's shortest samples
                 atoms = atoms[:, verdict.verified]
-                verdict = judge_atoms(atoms, directions, self._rng, alone=True)
+                verdict = judge_atoms(atoms, directions, self.rng, alone=True)
             if verdict.verified.all() and (
                 (len(atoms) == 2 and alone > 0.5) or verdict.explained.all()
             ):
@@ -102,10 +103,10 @@ class OvercompletePlan:
 
     def completed(self, A: np.ndarray) -> Candidate:
         """Verify exact atoms, drop those that fail, and hunt for others in what is left."""
-        best = current = judge_atoms(self.directions.enter(A), self.directions, self._rng)
+        best = current = judge_atoms(self.directions.enter(A), self.directions, self.rng)
         # Each pass must verify more atoms or drop some, and few problems need over three.
         for _ in range(8):
-            if self._budget.expired or not len(current.evidence):
+            if self.budget.expired or not len(current.evidence):
                 break
             if current.verified.all():
                 trial = self._hunt(current)
@@ -123,10 +124,10 @@ class OvercompletePlan:
         self, atoms: np.ndarray, columns: np.ndarray | slice, error: float = 1.0
     ) -> tuple[np.ndarray, float]:
         Z, tolerances = self.directions.Z[:, columns], self.directions.tolerances[columns]
-        return sharpen(atoms, Z, min(self._price / 2, error), tolerances, self._budget)
+        return sharpen(atoms, Z, min(self._price / 2, error), tolerances, self.budget)
 
     def _judged(self, atoms: np.ndarray, columns: np.ndarray) -> AtomVerdict:
-        return judge_atoms(self._sharpen(atoms, columns)[0], self.directions, self._rng)
+        return judge_atoms(self._sharpen(atoms, columns)[0], self.directions, self.rng)
 
     def _hunt(self, known: AtomVerdict) -> AtomVerdict | None:
         """Judge the known atoms with new ones beside them, learned from the unexplained columns."""
@@ -134,7 +135,7 @@ class OvercompletePlan:
         count = min(max(n // 8, 2), len(left) // 3)
         if not count:
             return None
-        Z, rng, budget = self.directions.Z[:, left], self._rng, self._budget
+        Z, rng, budget = self.directions.Z[:, left], self.rng, self.budget
         # Explained samples must stay the majority, for they set the level of the residuals.
         columns = np.union1d(known.evidence, left[: len(known.evidence) // 2])
         new = further_atoms(known.atoms, Z[:, :0], Z, 1e-4, count, rng, budget)
@@ -202,6 +203,22 @@ def _rescues_many(known: AtomVerdict, trial: AtomVerdict | None) -> bool:
     return bool(np.count_nonzero(trial.explained & ~known.explained) > 2 * new)
 
 
+def verified(data: Data, plan: OvercompletePlan, A: np.ndarray) -> Candidate:
+    """Complete and verify exact atoms. If they can take up their offset, they do.
+
+    They can if some sum of X's rows is constant, as with k ones in each column.
+    """
+    candidate = plan.completed(A)
+    if (model := candidate.model).offset.any():
+        X = encode(model, to_host(data.Y)[:, data.linear.columns[: COLUMNS_PER_ATOM * A.shape[1]]])
+        X = X[:, np.count_nonzero(X, axis=0) < data.linear.rank - 1]  # outliers have no say
+        weights = np.linalg.lstsq(X.T, np.ones(X.shape[1]))[0]
+        if X.shape[1] > 2 * len(X) and np.allclose(weights @ X, 1, atol=1e-4):
+            plan = OvercompletePlan(data.linear, plan.rng, plan.budget)
+            return plan.completed(plan.sharpened(model.A + model.offset * weights, 1e-4)[0])
+    return candidate
+
+
 def exact_near(
     data: Data, model: Model, rng: np.random.Generator, budget: Budget
 ) -> Iterator[Candidate]:
@@ -216,7 +233,7 @@ def exact_near(
         A = (A[:, 1:] - A[:, :1] * A[-1, 1:] / A[-1, 0])[:-1]
     plan = OvercompletePlan(samples, rng, budget)
     A, exact = plan.sharpened(A, 1e-4)
-    if exact and (candidate := plan.completed(A)).model.A.shape[1] != samples.rank:
+    if exact and (candidate := verified(data, plan, A)).model.A.shape[1] != samples.rank:
         yield candidate
 
 

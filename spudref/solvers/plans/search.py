@@ -10,7 +10,7 @@ from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.data import Data
 from spudref.solvers.plans.likelihood import LikelihoodPlan
-from spudref.solvers.plans.overcomplete import MANY_ROWS, OvercompletePlan, exact_near
+from spudref.solvers.plans.overcomplete import MANY_ROWS, OvercompletePlan, exact_near, verified
 from spudref.solvers.plans.square import SquarePlan
 from spudref.solvers.plans.unmixing import UnmixingPlan
 from spudref.solvers.refine.bases import MOST_ROWS
@@ -103,7 +103,7 @@ class Search:
             if (A := plan.search(self.n_atoms, price, self.may_be_noisy)) is not None:
                 A, exact = plan.sharpened(A)
                 if exact and A.shape[1] != self.rank:
-                    yield plan.completed(A)
+                    yield verified(self.data, plan, A)
                 yield from self.fits(self.likelihood.from_atoms(A, plan.directions.samples.offset))
         yield from self.fits(self.likelihood.history.review())
 
