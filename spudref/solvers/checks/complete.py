@@ -166,7 +166,8 @@ def _faint_atom(codes: WhiteCodes) -> tuple[np.ndarray, float]:
         along = np.hstack([along, *found])
         for _ in range(8):
             loads = fitting.T @ unit_columns(along)[0]
-            along = fitting @ (loads - loads.clip(-2, 2))
+            pulled = fitting @ (loads - loads.clip(-2, 2))
+            along = np.where(pulled.any(axis=0), pulled, along)  # no load may be so loud
         found.append(unit_columns(along[:, [np.square(along).sum(axis=0).argmax()]])[0])
         saved += _spikiness((found[-1].T @ held)[0])
     return unit_columns(evened(found[-1]).astype(float))[0], 2 * saved / atom_cost(*codes.Z.shape)
