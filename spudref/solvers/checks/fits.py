@@ -27,6 +27,8 @@ SHAKY = 1.4
 FEW_SAMPLES = 13
 # An atom with this many uses has chosen which of them count, and so errs twice as much.
 FEW_USES = 6
+# With more entries in A than this, each repair takes seconds, and a start is seldom so unlucky.
+LARGE_DICTIONARY = 2500
 NO_NOISE = "Y has no noise, yet its zeros could not be verified. More samples may help."
 
 
@@ -120,7 +122,8 @@ class Judged:
     def hopeless(self) -> bool:
         """Whether the fit is so far from any true atoms that no repair would help."""
         lavish = 3 * len(self.findings["needed"].atoms) > len(self.errors)
-        return self.dense or (not self.structured and (self.long_codes or lavish))
+        large = self.codes.A.size > LARGE_DICTIONARY
+        return self.dense or (not self.structured and (self.long_codes or lavish or large))
 
     def note(self, finding: Finding, repair: Model | None = None) -> None:
         """Record one check."""

@@ -93,7 +93,11 @@ def fit(
     before, gain = np.zeros((len(Y), n + 1)), np.ones(n + 1)
     budget.begin("fitting", sweeps)
     for sweep in range(1, sweeps + 1):
-        posterior = Posterior(model, Y, guess, least)
+        with np.errstate(all="ignore"):
+            latest = Posterior(model, Y, guess, least)
+        if sweep > 1 and not np.isfinite(latest.X.score.sum()):
+            break  # it has diverged, as it can far from any true atoms, and so ends unsettled
+        posterior = latest
         newton, (noise, noise_unrest) = Newton(posterior), _next_noise(posterior, floor)
         moves = np.linalg.norm(newton.step, axis=0)
         errors = np.append(newton.errors(), newton.offset_error)
