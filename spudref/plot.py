@@ -190,14 +190,14 @@ def plot_result(result: "Result") -> "Figure":
         panel.tick_params(labelleft=False)
         panel.locator_params(axis="x", nbins=3)
     _draw_atoms(atoms, _by_peak(A), "Atoms")
+    colors = np.where(result.reproducible, BLUE, ORANGE).tolist()
     if dense:
-        _draw_traces(rows, X, np.where(result.reproducible, BLUE, ORANGE).tolist())
+        _draw_traces(rows, X, colors)
     else:
         _draw_pattern(rows, bars[0], X, np.where(result.verified, BLUE, ORANGE).tolist())
         if not result.verified.all():
             bars[0].set_title("Not verified", color=ORANGE, fontsize="medium")
     if not exact:
-        colors = np.where(result.reproducible, BLUE, ORANGE).tolist()
         bars[-1].barh(np.arange(len(X)) + 1, result.atom_errors, color=colors)
         bars[-1].set(xlabel="Error of the atom (sine)", ylim=(len(X) + 0.5, 0.5))
         if not result.reproducible.all():

@@ -111,8 +111,10 @@ def fit(
             state = np.array([np.median(noise.levels) ** 4, np.linalg.norm(moves)])
             settled, mark = bool(np.all(state > PROGRESS * mark)), state
         # While the noise falls, the atoms' errors can look like heavy tails for a time.
-        smooth = _tapers(posterior) or (posterior.prior.is_heavy and sweep > 2 * PATIENCE)
-        hopeless = sweep > PATIENCE and ((fresh and smooth) or np.median(errors) > LOST)
+        heavy = sweep > 2 * PATIENCE and posterior.prior.is_heavy
+        hopeless = sweep > PATIENCE and (
+            np.median(errors) > LOST or (fresh and (heavy or _tapers(posterior)))
+        )
         if settled or hopeless or sweep == sweeps or not budget.step():
             break
 
