@@ -11,11 +11,14 @@ Array = Any
 
 # Two megabytes of doubles: a few such temporaries stay in cache.
 BLOCK_ENTRIES = 2**18
+# A device needs this many of those to hide the cost of each call.
+DEVICE_BLOCKS = 64
 
 # NumPy 2 follows the standard itself. On small problems its Python wrappers of these few calls
 # take a tenth of the time, so they are bypassed.
 _NUMPY = SimpleNamespace(**vars(np))
 _NUMPY.astype, _NUMPY.take = np.ndarray.astype, np.ndarray.take
+_NUMPY.nonzero, _NUMPY.permute_dims = np.ndarray.nonzero, np.ndarray.transpose
 _NUMPY.sum = partial(np.add.reduce, axis=None)
 _NUMPY.max = partial(np.maximum.reduce, axis=None)
 _NUMPY.any = partial(np.logical_or.reduce, axis=None)
@@ -44,11 +47,32 @@ def like(values: Any, model: Array, dtype: Any = None) -> Array:
     return namespace(model).asarray(values, dtype=dtype, device=model.device)
 
 
-def column_blocks(matrix: Array) -> list[slice]:
-    """Split the columns into blocks whose temporaries stay in cache and multiply at full speed."""
+def cast(values: Any, model: Array) -> Array:
+    """Return ``values`` as an array of ``model``'s kind and dtype, on its device."""
+    return like(values, model, model.dtype)
+
+
+def zeros(shape: Any, model: Array, dtype: Any = None) -> Array:
+    """Return zeros on ``model``'s device, by default with its dtype."""
+    return namespace(model).zeros(shape, dtype=dtype or model.dtype, device=model.device)
+
+
+def indices(mask: Array) -> Array:
+    """Return the places where a vector is true."""
+    return namespace(mask).nonzero(mask)[0]
+
+
+def column_blocks(matrix: Array, width: int = 0) -> list[slice]:
+    """Split the columns into equal blocks, at most ``width`` wide on the host.
+
+    By default their temporaries stay in cache, and they multiply at full speed. Several are even in
+    number, for the sake of threads. A device takes far more at once.
+    """
     rows, columns = matrix.shape
-    width = max(4 * rows, BLOCK_ENTRIES // rows)
-    return [slice(start, min(start + width, columns)) for start in range(0, columns, width)]
+    width = width or max(4 * rows, BLOCK_ENTRIES // rows)
+    count = -(-columns // (width if isinstance(matrix, np.ndarray) else DEVICE_BLOCKS * width))
+    count += count % 2 * (count > 1)
+    return [slice(i * columns // count, (i + 1) * columns // count) for i in range(count)]
 
 
 def row_lengths(matrix: Array) -> Array:
@@ -78,10 +102,10 @@ def take_columns(matrix: Array, columns: np.ndarray) -> Array:
     return namespace(matrix).take(matrix, like(columns, matrix), axis=1)
 
 
-def unit_columns(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def unit_columns(matrix: Array) -> tuple[Array, Array]:
     """Return the columns at unit length, with zero ones left as they are, and their lengths."""
-    peaks = np.abs(matrix).max(axis=0, initial=0)  # squares of the entries might overflow
-    matrix = matrix / np.where(peaks > 0, peaks, 1)
+    peaks = namespace(matrix).max(abs(matrix), axis=0)  # squares of the entries might overflow
+    matrix = matrix / (peaks + (peaks == 0))
     lengths = column_lengths(matrix)
-    matrix /= np.maximum(lengths, 1)
+    matrix /= lengths + (peaks == 0)
     return matrix, peaks * lengths

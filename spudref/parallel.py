@@ -6,11 +6,12 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 
 from spudref.errors import InputError, needs_extra, whole_number
+from spudref.threads import ONE_BLAS_THREAD
 
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
@@ -95,42 +96,8 @@ def _run_on_cores(calls: Sequence[Callable[[], Any]], workers: int | None) -> It
 
 
 def _run(function: Callable[[Job], Outcome], index: int, job: Job) -> tuple[int, Outcome]:
-    with _ONE_BLAS_THREAD.held():
+    with ONE_BLAS_THREAD.held(with_scipy=True):
         return index, function(job)
-
-
-class _SharedLimit:
-    """One BLAS thread while any job runs. The limit is per process, and Dask jobs are threads."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._running = 0
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        with self._lock:
-            limit = _thread_pools().limit(limits=1)
-            if self._running == 0:
-                self._before = limit
-            self._running += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._running -= 1
-                if self._running == 0:
-                    self._before.restore_original_limits()
-
-
-_ONE_BLAS_THREAD = _SharedLimit()
-
-
-@cache
-def _thread_pools() -> Any:
-    import scipy.linalg  # noqa: F401 - scipy's own BLAS can be limited only once it is loaded
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 @cache

@@ -90,6 +90,7 @@ def recover(
     n_atoms = None if n_atoms is None else whole_number("n_atoms", n_atoms)
     budget = Budget(time_limit, progress)
     Y = as_matrix(Y, "Y")
+    budget.place = Y[:0, :0]
     _check_samples(Y, n_atoms)
     pairs = _checked_pairs(pairs, method, Y.shape[1])
 

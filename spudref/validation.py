@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from spudref.arrays import Array, namespace, to_host
+from spudref.devices import library_of
 from spudref.errors import InputError, whole_number
 
 # 16 GiB as doubles: three times n = 4096 at the slides' p.
@@ -51,7 +52,7 @@ def as_host_matrix(value: Any, name: str) -> np.ndarray:
 
 def is_device_array(value: Any) -> bool:
     """Tell whether ``value`` is a PyTorch or CuPy array, without importing either."""
-    return type(value).__module__.partition(".")[0] in ("torch", "cupy")
+    return library_of(value) in ("torch", "cupy")
 
 
 def off_device(value: Any) -> Any:

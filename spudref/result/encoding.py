@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from spudref.arrays import Array, like, to_host
+from spudref.arrays import Array, to_host
+from spudref.devices import full_precision
 from spudref.errors import InputError, whole_number
 from spudref.solvers import coding
 from spudref.solvers.model import Model, Noise
 from spudref.solvers.precision import infer_precision
+from spudref.threads import own_threads
 from spudref.validation import as_matrix
 
 
@@ -60,4 +62,5 @@ def encode_with(model: Model, Y: Any, max_nonzeros: int | None, noise_level: flo
             model, noise=Noise(np.full(len(Y), float(noise_level))) if noise_level else None
         )
     model = replace(model, precision=model.precision.coarser(infer_precision(Y)))
-    return like(coding.encode(model, to_host(Y).astype(np.float64), most), Y)
+    with own_threads(), full_precision(Y):
+        return coding.Coder(model, most)(Y)

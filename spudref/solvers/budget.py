@@ -4,6 +4,8 @@ import math
 import time
 from typing import Any
 
+import numpy as np
+
 # Runs shorter than this show no bar, and never pay for importing one.
 QUIET_SECONDS = 1.0
 # Overtime is this share of the limit, or this many seconds.
@@ -19,9 +21,14 @@ class Budget:
         Seconds from now after which `step` returns False.
     progress : bool
         Whether a long run draws a bar on standard error.
+    place : array, optional
+        Any array on the device that heavy work should use. By default, the host.
     """
 
-    def __init__(self, time_limit: float | None = None, progress: bool = False) -> None:
+    def __init__(
+        self, time_limit: float | None = None, progress: bool = False, place: Any = None
+    ) -> None:
+        self.place = np.zeros(0) if place is None else place
         self._start = time.perf_counter()
         self._limit = math.inf if time_limit is None else time_limit
         self._progress = progress
@@ -41,7 +48,7 @@ class Budget:
     def with_overtime(self) -> "Budget":
         """Return a budget that lasts a little longer, for work that any answer needs."""
         overtime = max(OVERTIME_SHARE * self._limit, LEAST_OVERTIME)
-        return Budget(max(self._limit - self.elapsed, 0) + overtime)
+        return Budget(max(self._limit - self.elapsed, 0) + overtime, place=self.place)
 
     def begin(self, stage: str, total: int | None = None) -> None:
         """Start a stage of at most ``total`` steps."""

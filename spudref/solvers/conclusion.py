@@ -10,7 +10,7 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding
 from spudref.solvers.checks.outliers import find_outliers
 from spudref.solvers.checks.shapes import KINDS, row_kinds
-from spudref.solvers.coding import encode
+from spudref.solvers.coding import Coder
 from spudref.solvers.data import Data
 from spudref.solvers.model import Model
 from spudref.solvers.precision import Precision
@@ -61,7 +61,7 @@ def conclude(data: Data, candidate: Candidate, n_atoms: int | None, budget: Budg
     if model.noise and errors is not None and candidate.passed:
         error = Precision(float(np.median(errors)))  # in a long column it outweighs the noise
         model = replace(model, precision=model.precision.coarser(error))
-    X = like(encode(model, to_host(data.Y)), data.Y) if X is None else X
+    X = Coder(model)(data.Y) if X is None else X
 
     findings = tuple(_with_kinds(finding, X) for finding in candidate.findings)
     status: Status = "unresolved"

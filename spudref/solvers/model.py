@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import Array, cast, unit_columns
 from spudref.solvers.precision import Precision
 
 # Rows with tails this heavy peak at every scale, and not only at that of the noise.
@@ -112,10 +112,10 @@ class Noise:
         shape = 0 if self.correlation is None else np.log(self._roots[0].diagonal()).sum()
         return float(np.log(self.levels).sum() + shape)
 
-    def whiten(self, M: np.ndarray) -> np.ndarray:
+    def whiten(self, M: Array) -> Array:
         """Return the columns of M in coordinates where the noise is standard normal."""
-        M = M / self.levels.astype(M.dtype)[:, None]
-        return M if self.correlation is None else self._roots[1].astype(M.dtype) @ M
+        M = M / cast(self.levels[:, None], M)
+        return M if self.correlation is None else cast(self._roots[1], M) @ M
 
     def colour(self, M: np.ndarray) -> np.ndarray:
         """Undo `whiten`."""

@@ -67,7 +67,7 @@ class Judged:
     ) -> None:
         self.fitted, self.start, self.grown = fitted, start, False
         self._Y, self._n_atoms, self._budget, self._share = Y, n_atoms, budget, share
-        self.codes, self.errors = WhiteCodes(fitted.posterior, Y), fitted.newton.errors()
+        self.codes, self.errors = WhiteCodes(fitted.posterior, Y), fitted.newton.standard_errors
         self.findings: dict[str, Finding] = {}
         self.repairs: dict[str, Model | None] = {}
 

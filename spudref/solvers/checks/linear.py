@@ -22,7 +22,11 @@ ADVICE = "atoms change with the loudness of the samples. Undo any clipping or sa
 
 def check_linear(fitted: Fitted, Y: np.ndarray, budget: Budget) -> tuple[Finding, np.ndarray]:
     """Return the finding, and each atom's bias. The statistic is the dependence."""
-    posterior, (m, n), standard = fitted.posterior, fitted.model.A.shape, fitted.newton.errors()
+    posterior, (m, n), standard = (
+        fitted.posterior,
+        fitted.model.A.shape,
+        fitted.newton.standard_errors,
+    )
     signal = fitted.model.A.astype(Y.dtype) @ posterior.X.mean
     excess = posterior.noise.whiten(signal - signal.clip(-LOUD, LOUD))
     losses = -(posterior.residual * excess).sum(axis=0)

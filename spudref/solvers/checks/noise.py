@@ -8,6 +8,7 @@ from spudref.solvers.candidate import Finding
 from spudref.solvers.checks.complete import FEW_SPARE
 from spudref.solvers.model import FEW_ROWS, Model, Noise
 from spudref.solvers.refine.likelihood import Fitted, residual_covariance
+from spudref.solvers.refine.sweeping import scatter
 
 # A full covariance needs this many samples for each row.
 SAMPLES_PER_ROW = 10
@@ -18,7 +19,8 @@ def check_noise(fitted: Fitted) -> tuple[Finding, Model | None]:
     (m, p), noise = fitted.posterior.residual.shape, fitted.posterior.noise
     unevenness = 0.0
     if noise.correlation is None and SAMPLES_PER_ROW * m < p:
-        covariance, weight = residual_covariance(fitted.posterior)
+        sums, weight = fitted.sweep.sums, fitted.sweep.sums.weight
+        covariance = residual_covariance(fitted.posterior.axes, sums, scatter(fitted.posterior))
         # Marchenko and Pastur's upper edge, for half the samples since X hides part of the noise.
         edge = (1 + np.sqrt(2 * m / weight)) ** 2
         unevenness = np.linalg.eigvalsh(covariance)[-1] / np.mean(covariance.diagonal()) / edge

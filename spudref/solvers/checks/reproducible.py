@@ -35,7 +35,7 @@ def sines_apart(A: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
 
 def check_halves(fitted: Fitted, Y: np.ndarray, budget: Budget) -> tuple[Finding, np.ndarray]:
     """Return the finding, and each atom's error."""
-    standard = fitted.newton.errors()
+    standard = fitted.newton.standard_errors
     apart, by_chance = refitted(fitted, Y, halves(Y.shape[1])[1], budget)
     # The half may lack an atom's uses.
     apart *= standard / np.maximum(by_chance / (2 * np.median(by_chance / standard)), standard)
@@ -49,6 +49,6 @@ def refitted(
     fitted: Fitted, Y: np.ndarray, columns: np.ndarray, budget: Budget
 ) -> tuple[np.ndarray, np.ndarray]:
     """Go on with a fit on some columns. Return how far each atom moves, and its standard error."""
-    guess = fitted.posterior.guess.of_columns(columns)
-    part = fit(fitted.model, Y[:, columns], fitted.floor, budget, guess, REFIT_SWEEPS)
-    return sines_apart(fitted.model.A, [part.model.A]), part.newton.errors()
+    guess = fitted.posterior.guess.of_columns(columns), fitted.sweep.filter.doubt
+    part = fit(fitted.model, Y.take(columns, axis=1), fitted.floor, budget, guess, REFIT_SWEEPS)
+    return sines_apart(fitted.model.A, [part.model.A]), part.newton.standard_errors

@@ -42,7 +42,7 @@ def _check_unique(fit: Judged, others: list[Judged]) -> Finding:
     apart, recurs = 0.0, False
     for other in (each for each in others if len(each.errors) == len(fit.errors)):
         sines = sines_apart(fit.fitted.model.A, [other.fitted.model.A])
-        distance = float(np.max(sines / fit.fitted.newton.errors()))
+        distance = float(np.max(sines / fit.fitted.newton.standard_errors))
         if "needed" not in other.faults and other.score < fit.score + atom_cost(*fit.codes.Z.shape):
             apart = max(apart, distance)
         if other.start != fit.start and other.faults <= {"unique", "complete"}:

@@ -68,6 +68,6 @@ def check_zeros(fitted: Fitted, faint: bool) -> tuple[Finding, Finding]:
     likeness = np.vecdot(X.mean[:, 1:], X.mean[:, :-1]) / (np.vecdot(X.mean, X.mean) + 1e-30)
     events = where[:n].sum(axis=1) * np.maximum(1 - likeness**2, 0) ** 0.75
     least = np.minimum(peaks.min(axis=0), np.sqrt(np.median(surprise) * np.maximum(events - 1, 0)))
-    errors = fitted.newton.errors()
+    errors = fitted.newton.standard_errors
     loose = (least < LEAST_PEAK) | too_loose(fitted, errors) | (not fitted.settled)
     return zeros, Finding.of_atoms("determined", loose, errors.max(), POORLY_DETERMINED)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import Array, cast, indices, namespace, unit_columns
 from spudref.solvers.coding.guided import atom_price, exact_codes, is_exact, noisy_codes
 from spudref.solvers.data.directions import enter
 from spudref.solvers.data.whitening import whiten
@@ -10,27 +10,37 @@ from spudref.solvers.model import Model
 from spudref.solvers.precision import SOLVER_ERROR
 
 
-def encode_exactly(model: Model, Y: np.ndarray, max_nonzeros: int | None) -> np.ndarray:
-    """Solve A X = Y. A column with no sparse code gets the best that the cap allows."""
-    frame, n = whiten(model.A, model.precision), model.A.shape[1]
-    slots = min(frame.rank, max_nonzeros or n)
-    (atoms, atom_lengths, _), (Z, lengths, tolerances) = enter(frame, model.A), enter(frame, Y)
-    if frame.rank == n:
-        W = np.linalg.inv(atoms)
-        X, gains = W @ Z, np.linalg.norm(W, axis=1)
-        X = np.where(np.abs(X) > np.outer(gains, tolerances / n**0.5 + SOLVER_ERROR / n), X, 0)
-        exact = np.ones(len(lengths), bool)
-    else:
-        # Spare slots let elimination undo wrong choices, so the search may exceed the cap.
-        codes = exact_codes(atoms, Z, tolerances, 2 * slots + 2)
-        X, exact = codes.dense(n), is_exact(codes, tolerances, n) | (slots == len(Y))
-    X *= lengths / atom_lengths[:, None]
+class ExactCoder:
+    """Solves A X = Y - offset. A column with no sparse code gets the best that the cap allows."""
 
-    # Whitening would distort the least squares of what cannot be exact.
-    outside = np.abs(Y - model.A @ X) > 1e-3 * np.abs(Y).max(axis=0)
-    rest = ~exact | (np.count_nonzero(X, axis=0) > slots) | outside.any(axis=0)
-    if np.any(rest := rest & (tolerances < 1)):
-        (atoms, atom_lengths), (Z, lengths) = unit_columns(model.A), unit_columns(Y[:, rest])
-        codes = noisy_codes(atoms, Z, slots, atom_price(n) * tolerances[rest].clip(max=1e-6) ** 2)
-        X[:, rest] = codes.dense(n) * lengths / atom_lengths[:, None]
-    return X
+    def __init__(self, model: Model, max_nonzeros: int | None) -> None:
+        self._model, self._frame = model, whiten(model.A, model.precision)
+        self._slots = min(self._frame.rank, max_nonzeros or self._frame.rank)
+        self._atoms, self._lengths, _ = enter(self._frame, model.A)
+        self._W = np.linalg.inv(self._atoms) if self._frame.rank == len(self._lengths) else None
+
+    def __call__(self, Y: Array) -> Array:
+        xp, n, slots = namespace(Y), len(self._lengths), self._slots
+        A, Y = cast(self._model.A, Y), Y - cast(self._model.offset, Y)
+        Z, lengths, tolerances = enter(self._frame, Y)
+        if self._W is not None:
+            X, gains = cast(self._W, Y) @ Z, cast(np.linalg.norm(self._W, axis=1)[:, None], Y)
+            X *= abs(X) > gains * (tolerances / n**0.5 + SOLVER_ERROR / n)
+            rest = lengths < 0
+        else:
+            # Spare slots let elimination undo wrong choices, so the search may exceed the cap.
+            codes = exact_codes(cast(self._atoms, Y), Z, tolerances, 2 * slots + 2)
+            X, rest = codes.dense(n), ~is_exact(codes, tolerances, n) & (slots < len(Y))
+        X *= lengths
+        X /= cast(self._lengths[:, None], Y)
+        X += 0.0  # turns -0 into 0
+
+        # Whitening would distort the least squares of what cannot be exact.
+        if self._W is None or slots < len(Y):
+            rest |= xp.max(abs(Y - A @ X), axis=0) > 1e-3 * xp.max(abs(Y), axis=0)
+            rest |= (X != 0).sum(axis=0) > slots
+        if len(rest := indices(rest & (tolerances < 1))):
+            (A, atom_lengths), (Z, lengths) = unit_columns(A), unit_columns(Y[:, rest])
+            codes = noisy_codes(A, Z, slots, atom_price(n) * tolerances[rest].clip(0, 1e-6) ** 2)
+            X[:, rest] = codes.dense(n) * lengths / atom_lengths[:, None]
+        return X

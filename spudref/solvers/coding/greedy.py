@@ -1,17 +1,19 @@
 """Greedy sparse coding of many samples at once.
 
-Forward selection adds the atom that shrinks the residual most once every coefficient is
-refitted (orthogonal least squares). Backward elimination then drops the atoms that later ones
-made needless, which undoes most wrong early choices. Inside, a block's samples are rows, so that
-each one is contiguous in memory.
+Forward selection adds atoms, in one of the ways in `choosing`. Backward elimination then drops
+those that later ones made needless, which undoes most wrong early choices.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-# Entries in the working arrays of one block of samples: about what a core's cache holds.
-BLOCK_ENTRIES = 2**19
+from spudref.arrays import Array, cast, column_blocks, indices, like, namespace, zeros
+from spudref.solvers.coding.choosing import ByCorrelation, ByResidual, short_size
+from spudref.threads import each
+
+# Entries in the working arrays of one block of samples, and in those of one step by correlation.
+BLOCK_ENTRIES, STEP_ENTRIES = 2**20, 2**18
 
 
 @dataclass(eq=False)
@@ -27,22 +29,22 @@ class Codes:
     residuals : ndarray of shape (m, p)
     """
 
-    atoms: np.ndarray
-    values: np.ndarray
-    gains: np.ndarray
-    residuals: np.ndarray
+    atoms: Array
+    values: Array
+    gains: Array
+    residuals: Array
 
     @property
-    def sizes(self) -> np.ndarray:
+    def sizes(self) -> Array:
         """The number of atoms in each code."""
-        return np.count_nonzero(self.values, axis=0)
+        return (self.values != 0).sum(axis=0)
 
     @property
-    def misfits(self) -> np.ndarray:
+    def misfits(self) -> Array:
         """The squared length of each residual."""
-        return np.einsum("mp,mp->p", self.residuals, self.residuals)
+        return namespace(self.values).einsum("mp,mp->p", self.residuals, self.residuals)
 
-    def costs(self, price: float | np.ndarray) -> np.ndarray:
+    def costs(self, price: float | Array) -> Array:
         """Return each code's misfit plus the price of its atoms."""
         return self.misfits + price * self.sizes
 
@@ -50,28 +52,33 @@ class Codes:
         """Return the number of codes that hold each of the n atoms."""
         return np.bincount(self.atoms[self.values != 0], minlength=n)
 
-    def dense(self, n: int) -> np.ndarray:
+    def dense(self, n: int) -> Array:
         """Return X, of shape (n, p)."""
-        slots, columns = np.nonzero(self.values)
-        X = np.zeros((n, self.values.shape[1]), self.values.dtype)
-        X[self.atoms[slots, columns], columns] = self.values[slots, columns]
-        return X
+        return scatter(self.atoms, self.values, zeros((n, self.values.shape[1]), self.values))
 
-    def __getitem__(self, columns: np.ndarray | slice) -> "Codes":
+    def __getitem__(self, columns: Array | slice) -> "Codes":
         return Codes(*(part[:, columns] for part in vars(self).values()))
 
-    def __setitem__(self, columns: np.ndarray | slice, other: "Codes") -> None:
+    def __setitem__(self, columns: Array | slice, other: "Codes") -> None:
         for part, new in zip(vars(self).values(), vars(other).values(), strict=True):
             part[:, columns] = new
 
 
+def scatter(atoms: Array, values: Array, X: Array) -> Array:
+    """Write codes into the zeros X, and return it."""
+    held = values != 0
+    X[atoms[held], namespace(X).nonzero(held)[1]] = values[held]
+    return X
+
+
 def pursue(
-    A: np.ndarray,
-    Y: np.ndarray,
+    A: Array,
+    Y: Array,
     slots: int,
-    min_gain: float | np.ndarray,
-    preference: np.ndarray | None = None,
+    min_gain: float | Array,
+    preference: Array | None = None,
     start: int | None = None,
+    rough: bool = False,
 ) -> Codes:
     """Code each sample with atoms that each lower its squared residual by over `min_gain`.
 
@@ -88,109 +95,103 @@ def pursue(
         Weights on the atoms' scores during selection. Zero bans an atom.
     start : int, optional
         The atom that every sample tries first.
+    rough : bool
+        Whether short codes may confuse close atoms, to save time.
     """
-    (m, p), dtype = Y.shape, A.dtype
-    min_gain, Y = np.broadcast_to(np.asarray(min_gain, dtype), p), Y.astype(dtype, copy=False)
-    values, gains = np.zeros((2, slots, p), dtype)
-    codes = Codes(np.zeros((slots, p), np.intp), values, gains, np.empty_like(Y))
-    width = max(BLOCK_ENTRIES // (3 * A.shape[1] + slots * m), 64)
-    for first in range(0, p, width):
-        block = slice(first, first + width)
-        weights = None if preference is None else preference[:, block].T.astype(dtype, order="C")
-        atoms, coordinates, inverse = _select(
-            A, Y[:, block].T, slots, min_gain[block], weights, start
+    xp, (m, p), n = namespace(A), Y.shape, A.shape[1]
+    Y, min_gain = cast(Y, A), xp.broadcast_to(cast(min_gain, A), (p,))
+    values, gains = zeros((2, slots, p), A)
+    codes = Codes(zeros((slots, p), A, xp.int64), values, gains, xp.empty_like(Y))
+    span, inside = xp.linalg.qr(A) if m > 2 * n else (None, A)
+    short = min(short_size(A, rough), slots) if preference is None and start is None else 0
+    gram = A.T @ A if short else None
+
+    def code(columns: Array | slice, quickly: bool) -> None:
+        chooser: ByCorrelation | ByResidual
+        block, prices = Y[:, columns], min_gain[columns]
+        if quickly:
+            chooser = ByCorrelation(A, gram, block.T, short, short)
+        else:
+            weights = None if preference is None else cast(preference[:, columns].T, A)
+            samples = block.T if span is None else block.T @ span
+            chooser = ByResidual(inside, samples, slots, weights, start)
+        atoms, values, gains, unfinished[columns] = select(
+            chooser, short if quickly else slots, prices
         )
-        used = slice(len(atoms)), block
-        codes.atoms[used] = atoms
-        codes.values[used], codes.gains[used] = _eliminate(coordinates, inverse, min_gain[block])
-        codes.residuals[:, block] = Y[:, block] - A @ codes[block].dense(A.shape[1])
+        for whole, part in ((codes.atoms, atoms), (codes.values, values), (codes.gains, gains)):
+            whole[: len(part), columns], whole[len(part) : short, columns] = part, 0
+        codes.residuals[:, columns] = block - A @ scatter(atoms, values, zeros((n, len(prices)), A))
+
+    unfinished, width = (
+        zeros(p, A, xp.bool),
+        max(BLOCK_ENTRIES // (3 * n + slots * len(inside)), 64),
+    )
+    if not short:
+        each(lambda block: code(block, False), column_blocks(Y, width))
+        return codes
+    each(lambda block: code(block, True), column_blocks(Y, max(STEP_ENTRIES // n, 64)))
+    long = indices(unfinished)[: p * (short < slots)]
+    each(lambda block: code(long[block], False), column_blocks(long[None], width))
     return codes
 
 
-def _select(
-    A: np.ndarray,
-    samples: np.ndarray,
-    slots: int,
-    min_gain: np.ndarray,
-    preference: np.ndarray | None,
-    start: int | None,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Choose atoms greedily, keeping the factorisation Q R of each sample's choice.
+def select(
+    chooser: ByCorrelation | ByResidual, slots: int, min_gain: Array, cap: int | None = None
+) -> tuple[Array, Array, Array, Array]:
+    """Choose up to ``slots`` atoms for each sample, and keep at most ``cap`` of them.
 
-    Returns the atoms and Qᵀy, of shape (used, p), and R⁻ᵀ, of shape (used, used, p).
+    Returns the atoms, values and gains, of shape (used, p), and a mask of the samples that filled
+    their slots. The work keeps R⁻ᵀ and Qᵀy, where Q R factorises each sample's choice.
     """
-    (p, n), dtype = samples.shape, A.dtype
-    atoms, coordinates = np.zeros((slots, p), np.intp), np.zeros((slots, p), dtype)
-    inverse = np.zeros((slots, slots, p), dtype)
-    # An atom this close to the span of those chosen adds only rounding error.
-    dependent = 256 * np.finfo(dtype).eps
-    rows_of_A = np.ascontiguousarray(A.T)
-
-    live, going = np.arange(p), np.ones(p, bool)
-    Q, residuals = np.empty((slots, p, n), dtype), np.array(samples, order="C")
-    outside = np.ones((p, A.shape[1]), dtype)  # squared distance from each atom to span(Q)
+    xp, p = namespace(min_gain), len(min_gain)
+    atoms, coordinates = zeros((slots, p), min_gain, xp.int64), zeros((slots, p), min_gain)
+    inverse, prices = zeros((slots, slots, p), min_gain), min_gain
+    live, going, used = like(np.arange(p), min_gain), ~zeros(p, min_gain, xp.bool), 0
     for slot in range(slots):
-        scores = residuals @ A
-        scores *= scores
-        if slot:
-            shadows = Q[slot - 1] @ A
-            shadows *= shadows
-            outside -= shadows
-            scores /= np.maximum(outside, dependent, out=outside)
-        if preference is not None:
-            scores *= preference[live]
-        best = scores.argmax(axis=1) if slot or start is None else np.full(p, start)
-        q = rows_of_A.take(best, axis=0)
-        overlaps = np.einsum("spn,pn->sp", Q[:slot], q)
-        q -= np.einsum("sp,spn->pn", overlaps, Q[:slot])
-        squared_lengths = np.einsum("pn,pn->p", q, q)
-        along = np.einsum("pn,pn->p", q, residuals)
-        going &= (along * along > min_gain * squared_lengths) & (squared_lengths > dependent)
-        if preference is not None:
-            going &= preference[live, best] > 0
-        if not going.any():
-            return atoms[:slot], coordinates[:slot], inverse[:slot, :slot]
-        scale = going / np.sqrt(np.maximum(squared_lengths, dependent))
-        along *= scale
-        np.multiply(q, scale[:, None], out=Q[slot])
-        residuals -= along[:, None] * Q[slot]
-
         where = live if len(live) < p else slice(None)
-        atoms[slot, where], coordinates[slot, where] = best, along
         earlier = inverse[:slot, :slot, where]
-        inverse[slot][:slot, where] = -np.einsum("sp,stp->tp", overlaps * scale, earlier)
-        inverse[slot, slot, where] = scale
-        if 4 * np.count_nonzero(going) < 3 * len(live) and slot + 1 < slots:
-            kept = np.flatnonzero(going)
-            live, going, min_gain = live[kept], going[kept], min_gain[kept]
-            residuals, outside, chosen = residuals[kept], outside[kept], Q[: slot + 1, kept]
-            Q = np.empty((slots, len(kept), n), dtype)
-            Q[: slot + 1] = chosen
-    return atoms, coordinates, inverse
+        best, overlaps, squares, along = chooser.propose(atoms[:slot, where], earlier)
+        going &= (along * along > prices * squares) & (squares > chooser.dependent)
+        if not (count := int(xp.count_nonzero(going))):
+            break
+        scale = going / xp.sqrt(squares.clip(chooser.dependent, 2))
+        along *= scale
+        row = xp.concat([xp.einsum("sp,stp->tp", overlaps * -scale, earlier), scale[None]])
+        atoms[slot, where], coordinates[slot, where], used = best, along, slot + 1
+        inverse[slot][:used, where] = row
+        if used < slots:
+            chooser.accept(best, along, row)
+            if 3 * count < 2 * len(live):
+                chooser.keep(kept := indices(going), used)
+                live, going, prices = live[kept], going[kept], prices[kept]
+    values, gains = _eliminate(coordinates[:used], inverse[:used, :used], min_gain, cap or slots)
+    return atoms[:used], values, gains, coordinates[-1] != 0
 
 
 def _eliminate(
-    coordinates: np.ndarray, inverse: np.ndarray, min_gain: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    coordinates: Array, inverse: Array, min_gain: Array, cap: int
+) -> tuple[Array, Array]:
     """Drop each sample's weakest atom until all pay their price; return values and gains."""
-    values = np.einsum("sp,stp->tp", coordinates, inverse)
-    variances = np.einsum("stp,stp->tp", inverse, inverse)
-    held = variances > 0
-    gains = values**2 / np.where(held, variances, 1)
-    live = np.flatnonzero((held & (gains <= min_gain)).any(axis=0))
-    inverse = inverse[:, :, live]
-    while len(live):
-        each = np.arange(len(live))
-        weakest = np.where(held[:, live], gains[:, live], np.inf).argmin(axis=0)
+    xp, live = namespace(inverse), like(np.arange(len(min_gain)), inverse)
+    values = xp.einsum("sp,stp->tp", coordinates, inverse)
+    gains, held, where = xp.empty_like(values), coordinates != 0, slice(None)
+    while True:
+        gains[:, where] = now = values[:, where] ** 2 / (
+            xp.einsum("stp,stp->tp", inverse, inverse) + ~held
+        )
+        weak = indices((held & (now <= min_gain[where])).any(axis=0) | (held.sum(axis=0) > cap))
+        if not len(weak):
+            return values, gains
+        where = live = live[weak]
+        inverse, held, samples = (
+            inverse[:, :, weak],
+            held[:, weak],
+            like(np.arange(len(weak)), weak),
+        )
+        weakest = xp.where(held, now[:, weak], xp.inf).argmin(axis=0)
         # Least squares without an atom is least squares with its column of R⁻ᵀ projected out.
-        column = inverse[:, weakest, each]
-        shares = np.einsum("sp,stp->tp", column, inverse) / np.einsum("sp,sp->p", column, column)
+        column = inverse[:, weakest, samples]
+        shares = xp.einsum("sp,stp->tp", column, inverse) / xp.einsum("sp,sp->p", column, column)
         inverse -= column[:, None] * shares
-        held[weakest, live] = False
-        holds = held[:, live]
-        values[:, live] = (values[:, live] - shares * values[weakest, live]) * holds
-        variances = np.einsum("stp,stp->tp", inverse, inverse)
-        gains[:, live] = values[:, live] ** 2 / np.where(holds, variances, 1)
-        weak = (holds & (gains[:, live] <= min_gain[live])).any(axis=0)
-        live, inverse = live[weak], inverse[:, :, weak]
-    return values, gains
+        held[weakest, samples] = False
+        values[:, live] = (values[:, live] - shares * values[weakest, live]) * held

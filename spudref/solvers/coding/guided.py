@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import Array, cast, column_blocks, identity, indices, namespace, unit_columns
+from spudref.solvers.coding.choosing import short_size
 from spudref.solvers.coding.greedy import Codes, pursue
+from spudref.threads import each
 
 # Each further try rescues about a quarter of the samples that are left.
 EXACT_RETRIES = 5
@@ -23,11 +25,11 @@ def atom_price(n: int) -> float:
 
 
 def exact_codes(
-    A: np.ndarray,
-    Z: np.ndarray,
-    tolerances: np.ndarray,
+    A: Array,
+    Z: Array,
+    tolerances: Array,
     slots: int | None = None,
-    allowed: np.ndarray | None = None,
+    allowed: Array | None = None,
 ) -> Codes:
     """Code the unit columns of Z to within their `tolerances`.
 
@@ -37,7 +39,7 @@ def exact_codes(
     slots, prices = min(m, n, slots or m), tolerances**2
     codes = pursue(A, Z, slots, prices, allowed)
     for attempt in range(_retry_count(A, EXACT_RETRIES) if n > m else 0):
-        failed = np.flatnonzero(~is_exact(codes, tolerances, n))
+        failed = indices(~is_exact(codes, tolerances, n))
         if not len(failed):
             break
         retried = _retry(A, Z, failed, slots, prices, allowed, attempt)
@@ -46,26 +48,26 @@ def exact_codes(
     return codes
 
 
-def is_exact(codes: Codes, tolerances: np.ndarray, n: int) -> np.ndarray:
+def is_exact(codes: Codes, tolerances: Array, n: int) -> Array:
     """Mark the codes of unit samples that fit, with too few of the n atoms to fit by chance."""
     m, sizes = len(codes.residuals), codes.sizes
     reach = 2 * tolerances  # an atom left out for gaining too little can leave this much
-    supports = np.array([math.log(math.comb(n, size)) for size in range(sizes.max(initial=0) + 1)])
-    chance = supports[sizes] + (m - sizes) * np.log(reach)
+    supports = [math.log(math.comb(n, size)) for size in range(min(len(codes.values), n) + 1)]
+    chance = cast(supports, reach)[sizes] + (m - sizes) * namespace(reach).log(reach)
     return (codes.misfits <= reach**2) & (chance < math.log(CHANCE_FIT))
 
 
 def noisy_codes(
-    A: np.ndarray,
-    Y: np.ndarray,
+    A: Array,
+    Y: Array,
     slots: int,
-    price: float | np.ndarray,
-    allowed: np.ndarray | None = None,
+    price: float | Array,
+    allowed: Array | None = None,
 ) -> Codes:
     """Minimise each sample's misfit plus `price` for each atom, from several starts."""
-    prices = np.broadcast_to(price, Y.shape[1])
+    prices = namespace(A).broadcast_to(cast(price, A), (Y.shape[1],))
     codes = pursue(A, Y, slots, prices, allowed)
-    long = np.flatnonzero(codes.sizes > 1)  # the first choice is the best single atom
+    long = indices(codes.sizes > max(short_size(A) - 1, 1))  # shorter ones cannot be bettered
     for attempt in range(_retry_count(A, 1) if len(long) else 0):
         retried = _retry(A, Y, long, slots, prices, allowed, attempt)
         better = retried.costs(prices[long]) < codes[long].costs(prices[long])
@@ -73,22 +75,22 @@ def noisy_codes(
     return codes
 
 
-def is_small(A: np.ndarray) -> bool:
+def is_small(A: Array) -> bool:
     """Whether every atom gets a turn as first choice. Greedy choices err most in few rows."""
-    return A.size <= SMALL_DICTIONARY and A.shape[1] > len(A)
+    return math.prod(A.shape) <= SMALL_DICTIONARY and A.shape[1] > len(A)
 
 
-def _retry_count(A: np.ndarray, guided: int) -> int:
+def _retry_count(A: Array, guided: int) -> int:
     return A.shape[1] if is_small(A) else guided
 
 
 def _retry(
-    A: np.ndarray,
-    Y: np.ndarray,
-    columns: np.ndarray,
+    A: Array,
+    Y: Array,
+    columns: Array,
     slots: int,
-    prices: np.ndarray,
-    allowed: np.ndarray | None,
+    prices: Array,
+    allowed: Array | None,
     attempt: int,
 ) -> Codes:
     """Code the given columns again, in a way that differs for each attempt."""
@@ -98,26 +100,31 @@ def _retry(
     return pursue(A, Y, slots, prices[columns], _guide(A, unit_columns(Y)[0], attempt, allowed))
 
 
-def _guide(A: np.ndarray, Z: np.ndarray, attempt: int, allowed: np.ndarray | None) -> np.ndarray:
+def _guide(A: Array, Z: Array, attempt: int, allowed: Array | None) -> Array:
     """Weigh the atoms by a rough solution of min ‖x‖₁ with A x = z (Douglas-Rachford).
 
     Each later attempt weighs the atoms in the norm differently, and so ends somewhere else.
     """
-    n, A = A.shape[1], A.astype(float)  # in float32, close atoms make the steps diverge
-    base = np.full((n, 1), GUIDE_THRESHOLD, np.float32)
-    if attempt:
-        base *= np.random.default_rng(attempt).lognormal(0, 0.4, (n, 1))
-    if allowed is not None:
-        base = np.where(allowed, base, np.inf)
-    inverse = np.linalg.solve(A.T @ A + 1e-6 * np.eye(n), A.T)
-    onto_null_space = (np.eye(n) - inverse @ A).astype(np.float32)
-    shortest = (inverse @ Z).astype(np.float32)
-    point, thresholds = shortest.copy(), base
-    for step in range(GUIDE_STEPS):
-        small = np.minimum(np.maximum(point, -thresholds), thresholds)
-        x = point - small
-        point = onto_null_space @ (x - small) + shortest + small
-        if 2 * step >= GUIDE_STEPS and step % 5 == 0:  # reweighting moves ℓ1 towards ℓ0
-            thresholds = base * 2 * GUIDE_LARGE_VALUE / (np.abs(x) + GUIDE_LARGE_VALUE)
-    preference = x * x + 1e-4
+    xp, n = namespace(A), A.shape[1]
+    A, Z = xp.astype(A, xp.float64), xp.astype(Z, xp.float64)  # or close atoms would diverge
+    spread = np.random.default_rng(attempt).lognormal(0, 0.4 * bool(attempt), (n, 1))
+    inverse = xp.linalg.solve(A.T @ A + 1e-6 * identity(n, A), A.T)
+    shortest, onto_null_space = (
+        xp.astype(part, xp.float32) for part in (inverse @ Z, identity(n, A) - inverse @ A)
+    )
+
+    def guide(columns: slice) -> Array:
+        start, base = shortest[:, columns], cast(GUIDE_THRESHOLD * spread, shortest)
+        if allowed is not None:
+            base = xp.where(allowed[:, columns], base, xp.inf)
+        point, thresholds = start, base
+        for step in range(GUIDE_STEPS):
+            small = xp.minimum(xp.maximum(point, -thresholds), thresholds)
+            x = point - small
+            point = onto_null_space @ (x - small) + start + small
+            if 2 * step >= GUIDE_STEPS and step % 5 == 0:  # reweighting moves ℓ1 towards ℓ0
+                thresholds = base * 2 * GUIDE_LARGE_VALUE / (abs(x) + GUIDE_LARGE_VALUE)
+        return x * x + 1e-4
+
+    preference = xp.concat(each(guide, column_blocks(shortest, max(2**16 // n, 128))), axis=1)
     return preference if allowed is None else preference * allowed

@@ -1,14 +1,17 @@
 """Codes of noisy samples: by propagation if there is a prior, and greedily as a second try."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import Array, cast, indices, like, namespace, take_columns, unit_columns, zeros
 from spudref.solvers.coding.guided import atom_price, noisy_codes
-from spudref.solvers.coding.propagation import Guess, Posterior
+from spudref.solvers.coding.propagation import Filter, Guess, Posterior
 from spudref.solvers.model import Model, Noise
 
-# The supports are still after about this many passes.
-PASSES = 8
+# Every code is still after about this many passes. Most are sooner: no entry's view then moves by
+# this many blurs.
+PASSES, STILL = 8, 1.0
 
 
 def too_long(m: int, deviations: float) -> float:
@@ -21,46 +24,61 @@ def too_many(rates: np.ndarray, deviations: float) -> float:
     return float(rates.sum() + deviations * np.sqrt(rates @ (1 - rates)))
 
 
-def encode_noisy(model: Model, Y: np.ndarray, max_nonzeros: int | None) -> np.ndarray:
-    """Use an atom only where it explains more than noise would. Y has no offset."""
-    assert model.noise
-    (m, n), prior = model.A.shape, model.prior
-    A, atom_lengths = unit_columns(model.noise.whiten(model.A))
-    if prior and prior.is_dense and n <= m and not max_nonzeros:
-        return np.linalg.pinv(A) @ model.noise.whiten(Y) / atom_lengths[:, None]
-    Y, lengths = unit_columns(model.noise.whiten(Y))
-    # The error of A acts as noise in proportion to a column's length.
-    allowance = np.hypot(1, max(model.precision.relative, 1e-14) * lengths / m**0.5)
-    Y *= lengths / allowance
-    X, price = np.zeros((n, Y.shape[1])), atom_price(n)
-    doubtful, costs = np.ones(Y.shape[1], bool), np.full(Y.shape[1], np.inf)
-    if prior and not max_nonzeros:
-        prior = prior.scaled(atom_lengths)
-        X = _likeliest(Model(A, np.zeros((m, 1)), Noise(np.ones(m)), prior), Y)
-        misfits, sizes = np.square(Y - A @ X).sum(axis=0), np.count_nonzero(X, axis=0)
-        price, costs = prior.price, misfits + prior.price * sizes
-        doubtful = (misfits > too_long(m, 3)) | (sizes > too_many(prior.rates, 3)) | (n > m)
-    codes = noisy_codes(A, Y[:, doubtful], min(m, n, max_nonzeros or n), price)
-    better = codes.costs(price) < costs[doubtful]
-    X[:, np.flatnonzero(doubtful)[better]] = codes[better].dense(n)
-    return X * allowance / atom_lengths[:, None]
+class NoisyCoder:
+    """Uses an atom only where it explains more than noise would."""
 
+    def __init__(self, model: Model, max_nonzeros: int | None) -> None:
+        assert model.noise
+        (m, n), self._model, self._noise = model.A.shape, model, model.noise
+        self._A, self._lengths = unit_columns(model.noise.whiten(model.A))
+        self._slots, self._W, self._filters = min(m, n, max_nonzeros or n), None, []
+        self._prior = None if max_nonzeros else model.prior and model.prior.scaled(self._lengths)
+        if self._prior and self._prior.is_dense and n <= m:
+            self._W = np.linalg.pinv(self._A) / self._lengths[:, None]
+        elif self._prior:
+            white = Model(self._A, np.zeros((m, 1)), Noise(np.ones(m)), self._prior)
+            self._filters = [Filter(white, self._prior.variances)]
+            while len(self._filters) < PASSES:
+                self._filters.append(Filter(white, self._filters[-1].usual_doubt()))
 
-def _likeliest(model: Model, Y: np.ndarray) -> np.ndarray:
-    assert model.prior
-    Y = Y.astype(np.float32 if model.prior.powers.max() < 1e9 else float).clip(-1e15, 1e15)
-    guess = Guess.blank(model, Y)
-    for count in range(PASSES):
-        posterior = Posterior(model, Y, guess)
-        # The rows' doubt follows from the prior, so that it cannot depend on these columns.
-        guess = posterior.next_guess(1.0 if count < 2 else 0.8, _usual_doubt(model, guess.doubt))
-    return posterior.X.sparse.astype(float)
+    def __call__(self, Y: Array) -> Array:
+        xp, (m, n), prior, A = namespace(Y), self._A.shape, self._prior, cast(self._A, Y)
+        Y = self._noise.whiten(Y - cast(self._model.offset, Y))
+        if self._W is not None:
+            return cast(self._W, Y) @ Y
+        # The error of A acts as noise in proportion to a column's length.
+        error = max(self._model.precision.relative, 1e-14) / m**0.5 * unit_columns(Y)[1]
+        allowance = xp.hypot(xp.ones_like(error), error)
+        Y /= allowance
+        if prior:
+            X = self._likeliest(Y)
+            misfits, sizes = ((Y - A @ X) ** 2).sum(axis=0), (X != 0).sum(axis=0)
+            doubtful = (misfits > too_long(m, 3)) | (sizes > too_many(prior.rates, 3)) | (n > m)
+            if len(doubtful := indices(doubtful)):
+                codes = noisy_codes(A, Y[:, doubtful], self._slots, prior.price)
+                better = codes.costs(prior.price) < (misfits + prior.price * sizes)[doubtful]
+                X[:, doubtful[better]] = codes[better].dense(n)
+        else:
+            X = noisy_codes(A, Y, self._slots, atom_price(n)).dense(n)
+        X *= allowance
+        X /= cast(self._lengths[:, None], Y)
+        return X
 
-
-def _usual_doubt(model: Model, doubt: np.ndarray) -> np.ndarray:
-    assert model.prior
-    _, gains, mixing = np.linalg.svd(model.A * np.sqrt(doubt), full_matrices=False)
-    shares, passed = mixing.T**2, 1 / (1 + gains**2)
-    left = shares @ passed + np.maximum(1 - shares.sum(axis=1), 0) * (len(doubt) > len(gains))
-    blur = doubt * left / (shares @ (gains**2 * passed) + 1e-300)
-    return np.minimum(blur * model.prior.rates / (1 - model.prior.rates), model.prior.variances)
+    def _likeliest(self, Y: Array) -> Array:
+        xp, filters = namespace(Y), self._filters
+        X, live = zeros((self._A.shape[1], Y.shape[1]), Y), like(np.arange(Y.shape[1]), Y)
+        single = filters[0].prior.powers.max() < 1e9
+        Y = xp.astype(Y.clip(-1e15, 1e15), xp.float32 if single else Y.dtype)
+        guess, before = Guess.blank(filters[0].model, Y), 0.0
+        for count, (filter, following) in enumerate(pairwise(filters)):
+            posterior = Posterior(filter, Y, guess)
+            guess = posterior.next_guess(1.0 if count < 2 else 0.8, following.doubt)[0]
+            view, moves, before = posterior.X.view, posterior.X.view - before, posterior.X.view
+            if count > 2:
+                moving = xp.max(moves * moves / posterior.X.blur, axis=0) > STILL**2
+                done, kept = indices(~moving), indices(moving)
+                X[:, live[done]] = cast(take_columns(posterior.X.sparse, done), X)
+                Y, before = take_columns(Y, kept), take_columns(view, kept)
+                guess, live = guess.of_columns(kept), live[kept]
+        X[:, live] = cast(Posterior(filters[-1], Y, guess).X.sparse, X)
+        return X

@@ -11,10 +11,10 @@ from functools import cached_property
 
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import Array, cast, namespace, take_columns, to_host, unit_columns, zeros
 from spudref.solvers.coding.guided import noisy_codes
 from spudref.solvers.coding.weighing import Weighing
-from spudref.solvers.model import Model, Prior
+from spudref.solvers.model import Model
 
 # Undamped, columns with far more nonzeros than average oscillate.
 DAMPING = 0.8
@@ -30,46 +30,44 @@ class Guess:
 
     Attributes
     ----------
-    values : ndarray of shape (n, p)
-    doubt, spread : ndarray of shape (n,) and (p,)
-        Their product, times the column's noise, is the variance of an entry.
-    loudness : ndarray of shape (p,)
+    values : array of shape (n, p)
+    spread : array of shape (p,)
+        Times a row's doubt and the column's noise, it is the variance of an entry.
+    loudness : array of shape (p,)
         A column's energy over the usual one, or 1 if it is less.
     """
 
-    values: np.ndarray
-    doubt: np.ndarray
-    spread: np.ndarray
-    loudness: np.ndarray
+    values: Array
+    spread: Array
+    loudness: Array
 
     @classmethod
-    def blank(cls, model: Model, Y: np.ndarray) -> "Guess":
-        """Return the guess that X is zero."""
+    def blank(cls, model: Model, Y: Array) -> "Guess":
+        """Return the guess that X is zero. Its doubt is the prior's variance."""
         assert model.prior
-        doubt = model.prior.variances
-        energies = np.square(Y - model.offset.astype(Y.dtype)).sum(axis=0)
-        loudness = np.maximum(energies / float(doubt @ (model.A**2).sum(axis=0)), 1)
-        return cls(np.zeros((len(doubt), len(loudness)), Y.dtype), doubt, loudness, loudness)
+        usual = float(model.prior.variances @ (model.A**2).sum(axis=0))
+        loudness = (((Y - cast(model.offset, Y)) ** 2).sum(axis=0) / usual).clip(1, None)
+        return cls(zeros((model.A.shape[1], Y.shape[1]), Y), loudness, loudness)
 
     @classmethod
-    def greedy(cls, model: Model, Y: np.ndarray) -> "Guess":
-        """Guess greedy codes. With more atoms than rows, a blank guess can go astray."""
+    def greedy(cls, model: Model, Y: Array) -> tuple["Guess", np.ndarray]:
+        """Return greedy codes, and their doubt. With more atoms than rows, zeros can go astray."""
         assert model.noise and model.prior  # noqa: PT018
         A, lengths = unit_columns(model.noise.whiten(model.A))
-        Z = model.noise.whiten(Y - model.offset.astype(Y.dtype))
-        codes = noisy_codes(A.astype(Y.dtype), Z, len(A), model.prior.scaled(lengths).price)
-        values = codes.dense(len(lengths)) / lengths.astype(Y.dtype)[:, None]
-        spread = ((codes.sizes + 0.5) / (len(A) + 0.5 - codes.sizes)).astype(Y.dtype)
-        return cls(values, len(A) / len(lengths) / lengths**2, spread, cls.blank(model, Y).loudness)
+        Z = model.noise.whiten(Y - cast(model.offset, Y))
+        codes = noisy_codes(cast(A, Y), Z, len(A), model.prior.scaled(lengths).price)
+        values, sizes = codes.dense(len(lengths)) / cast(lengths[:, None], Y), cast(codes.sizes, Y)
+        guess = cls(values, (sizes + 0.5) / (len(A) + 0.5 - sizes), cls.blank(model, Y).loudness)
+        return guess, len(A) / len(lengths) / lengths**2
 
-    def of_columns(self, columns: np.ndarray) -> "Guess":
+    def of_columns(self, columns: Array) -> "Guess":
         """Return a copy for some of the columns."""
-        kept = self.values[:, columns], self.doubt.copy(), self.spread[columns]
-        return Guess(*kept, self.loudness[columns])
+        kept = take_columns(self.values, columns)
+        return Guess(kept, self.spread[columns], self.loudness[columns])
 
 
-class Posterior:
-    """One pass of both steps, in Y's dtype. Columns count as at least ``least`` times as noisy.
+class Filter:
+    """The linear step, for one model and one `doubt` in each row.
 
     Attributes
     ----------
@@ -77,10 +75,42 @@ class Posterior:
         The atoms, in the coordinates where the noise is white.
     axes, gains, mixing : ndarray of shape (m, r), (r,) and (r, n)
         The SVD of A √doubt.
+    """
+
+    def __init__(self, model: Model, doubt: np.ndarray) -> None:
+        assert model.noise and model.prior  # noqa: PT018
+        self.model, self.prior, self.noise, self.doubt = model, model.prior, model.noise, doubt
+        self.A, root = model.noise.whiten(model.A), np.sqrt(doubt)
+        self.axes, self.gains, self.mixing = np.linalg.svd(self.A * root, full_matrices=False)
+        reach, shares = self.mixing.T * self.gains, doubt[:, None] * self.mixing.T**2
+        unseen = np.maximum(doubt - shares.sum(axis=1), 0)[:, None]
+        self._parts = self.axes, self.gains[:, None] ** 2, reach**2 + 1e-30, root[:, None] * reach
+        self._parts += shares, unseen
+        self._copies: dict[object, list[Array]] = {}
+
+    def parts_like(self, Y: Array) -> list[Array]:
+        """Return the matrices that a pass over Y multiplies by."""
+        if (key := (type(Y), Y.dtype, str(Y.device))) not in self._copies:
+            self._copies[key] = [cast(part, Y) for part in (self.model.A, *self._parts)]
+        return self._copies[key]
+
+    def usual_doubt(self) -> np.ndarray:
+        """Return the next pass's doubt by the prior alone, so that it depends on no column."""
+        shares, passed, rates = self.mixing.T**2, 1 / (1 + self.gains**2), self.prior.rates
+        unseen = np.maximum(1 - shares.sum(axis=1), 0) * (len(rates) > len(passed))
+        blur = (
+            self.doubt * (shares @ passed + unseen) / (shares @ (self.gains**2 * passed) + 1e-300)
+        )
+        return np.minimum(blur * rates / (1 - rates), self.prior.variances)
+
+
+class Posterior:
+    """One pass of both steps, in Y's dtype. Columns count as at least ``least`` times as noisy.
+
+    Attributes
+    ----------
     passed : ndarray of shape (r, p)
         The share of the noise along each axis that is left in the residual.
-    residual : ndarray of shape (m, p)
-        Of the expected X, in those coordinates.
     misfit : ndarray of shape (p,)
         Of each column, given the guess. By the model it is χ² with m degrees of freedom.
     excess, column_noise : ndarray of shape (p,)
@@ -89,50 +119,52 @@ class Posterior:
         The view of X and its blur, weighed by the prior.
     """
 
-    def __init__(
-        self, model: Model, Y: np.ndarray, guess: Guess, least: np.ndarray | float = 0.0
-    ) -> None:
-        assert model.noise and model.prior  # noqa: PT018
-        self.model, self.prior, self.noise, self.guess = model, model.prior, model.noise, guess
-        m, dtype = len(Y), Y.dtype
-        self.A, root = model.noise.whiten(model.A), np.sqrt(guess.doubt)
-        self.axes, self.gains, self.mixing = np.linalg.svd(self.A * root, full_matrices=False)
-        axes, reach = self.axes.astype(dtype), self.mixing.T * self.gains
+    def __init__(self, filter: Filter, Y: Array, guess: Guess, least: Array = None) -> None:
+        self.filter, self.guess, self._xp, m = filter, guess, (xp := namespace(Y)), len(Y)
+        self.model, self.prior, self.noise = filter.model, filter.prior, filter.noise
+        self.A, self.axes = filter.A, filter.axes
+        A, self._axes, powers, reach, to_view, shares, unseen = filter.parts_like(Y)
 
-        residual = Y - model.A.astype(dtype) @ guess.values
-        residual -= model.offset.astype(dtype)
-        residual = model.noise.whiten(residual)
-        along = axes.T @ residual
-        self.passed = 1 / (1 + np.outer((self.gains**2).astype(dtype), guess.spread))
-        kept = along * self.passed
-        self.residual = axes @ kept
-        self.misfit = np.einsum("ij,ij->j", kept, along)
+        residual = Y - A @ guess.values
+        residual -= cast(self.model.offset, Y)
+        residual = self.noise.whiten(residual)
+        along = self._axes.T @ residual
+        self.passed = 1 / (1 + powers * guess.spread)
+        self._kept, self._outside = along * self.passed, None
+        self.misfit = xp.einsum("ij,ij->j", self._kept, along)
         if m > len(along):
-            residual -= axes @ along
-            self.residual += residual
-            self.misfit += np.einsum("ij,ij->j", residual, residual)
+            residual -= self._axes @ along
+            self.misfit += xp.einsum("ij,ij->j", residual, residual)
+            self._outside = residual
         # Past the limit, the excess soon rises to the whole misfit, or X would absorb the rest.
         limit = m + EXCESS_DEVIATIONS * (2 * m) ** 0.5
-        self.excess = np.clip(2 * (self.misfit - limit) + m, m, np.maximum(self.misfit, m)) / m
-        self.column_noise = np.maximum(self.excess, least)
+        self.excess = (xp.minimum(2 * (self.misfit - limit) + m, self.misfit) / m).clip(1, None)
+        self.column_noise = self.excess if least is None else xp.maximum(self.excess, least)
 
-        inverse_gain = 1 / ((reach**2 + 1e-30).astype(dtype) @ self.passed)
-        view = (root[:, None] * reach).astype(dtype) @ kept
+        inverse_gain = 1 / (reach @ self.passed)
+        view = to_view @ self._kept
         view *= inverse_gain
         view += guess.values
         # A sum of positive terms, where the usual 1 / gain - doubt would cancel to nothing.
-        shares = guess.doubt[:, None] * self.mixing.T**2
-        blur = shares.astype(dtype) @ (self.passed * self.column_noise)
-        if len(root) > m:
-            unseen = np.maximum(guess.doubt - shares.sum(axis=1), 0)
-            blur += np.outer(unseen.astype(dtype), self.column_noise)
+        blur = shares @ self.passed
+        if len(blur) > m:
+            blur += unseen
+        blur *= self.column_noise
         blur *= inverse_gain
-        self.X = Weighing(view, blur, model.prior)
+        self.X = Weighing(view, blur, self.prior)
 
     @cached_property
-    def _doubts(self) -> np.ndarray:
-        rows = self.guess.doubt.astype(self.passed.dtype)
-        return np.outer(rows, self.guess.spread * self.column_noise)
+    def residual(self) -> Array:
+        """Of the expected X, with shape (m, p), where the noise is white."""
+        residual, outside, self._outside = self._axes @ self._kept, self._outside, None
+        if outside is not None:
+            residual += outside
+        return residual
+
+    @property
+    def _doubts(self) -> Array:
+        rows = cast(self.filter.doubt[:, None], self.passed)
+        return rows * (self.guess.spread * self.column_noise)
 
     @cached_property
     def evidence(self) -> np.ndarray:
@@ -144,35 +176,35 @@ class Posterior:
         volume = (len(self.A) + 2) * np.log(self.column_noise) - np.log(self.passed).sum(axis=0)
         return entries - 0.5 * (volume + self.misfit / self.column_noise)
 
-    def fitted_prior(self) -> Prior:
-        """Return the prior that these views suggest."""
-        return self.X.fitted_prior(1 / self.column_noise, 1 / (self.A**2).sum(axis=0))
-
-    def next_guess(self, damping: float = DAMPING, rows: np.ndarray | None = None) -> Guess:
-        """Return the mean, without the part that only echoes the view's own error.
+    def next_guess(
+        self, damping: float = DAMPING, rows: np.ndarray | None = None
+    ) -> tuple[Guess, np.ndarray]:
+        """Return the mean, without the part that only echoes the view's own error, and its doubt.
 
         If the ``rows``' doubt is given, no column's guess depends on another column.
         """
-        X, dtype = self.X, self.passed.dtype
+        X, xp = self.X, self._xp
         # The share of a change in the view that the mean ignores, and a second estimate of it.
-        ignored, fisher = X.blur * X.bend, X.blur * X.score**2
+        parts = X.blur * X.bend, X.blur * X.score * X.score
 
-        def odds(axis: int | None) -> np.ndarray:
-            share = ignored.mean(axis, keepdims=True)
-            rest = np.maximum(share, 0.7 * fisher.mean(axis, keepdims=True))
-            return np.maximum(1 - share, 1e-3) / (rest + 1e-20)
+        def odds(share: Array, fisher: Array) -> Array:
+            return (1 - share).clip(1e-3, None) / (xp.maximum(share, 0.7 * fisher) + 1e-20)
 
         if rows is None:
-            wanted = X.blur * (odds(1) / odds(None)) * odds(0)
+            means = [part.mean(axis=1)[:, None] for part in parts]
+            shape = odds(*means) / odds(*(part.mean() for part in means))
         else:
-            shape = self.prior.rates / (1 - self.prior.rates)
-            wanted = X.blur * (shape / np.median(shape)).astype(dtype)[:, None] * odds(0)
-        largest = (MOST_DOUBT * self.prior.variances).astype(dtype)
-        np.minimum(wanted, np.outer(largest, self.guess.loudness), out=wanted)
+            usual = self.prior.rates / (1 - self.prior.rates)
+            shape = cast((usual / np.median(usual))[:, None], X.view)
+        wanted = X.blur * shape
+        wanted *= odds(*(part.mean(axis=0) for part in parts))
+        largest = cast(MOST_DOUBT * self.prior.variances[:, None], wanted)
+        wanted = xp.minimum(wanted, largest * self.guess.loudness)
         values = X.view - (X.blur + wanted) * X.score
-        values += (1 - damping) * (self.guess.values - values)
-        wanted += (1 - damping) * (self._doubts - wanted)
+        if damping < 1:
+            values += (1 - damping) * (self.guess.values - values)
+            wanted += (1 - damping) * (self._doubts - wanted)
         wanted /= self.column_noise
-        doubt = wanted.mean(axis=1).astype(float) if rows is None else rows
-        spread = (1 / (len(doubt) * doubt)).astype(dtype) @ wanted
-        return Guess(values, doubt, spread, self.guess.loudness)
+        doubt = to_host(wanted.mean(axis=1)).astype(float) if rows is None else rows
+        spread = cast(1 / (len(doubt) * doubt), wanted) @ wanted
+        return Guess(values, spread, self.guess.loudness), doubt

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from spudref.arrays import Array, cast, namespace
 from spudref.solvers.model import HIGHEST_RATE, Prior
 
 # Odds beyond these are certainties, and far smaller ones are slow subnormals in float32.
@@ -14,6 +15,7 @@ TAILS = np.geomspace(0.02, 3, 100)
 LOG_HEIGHTS = np.array(
     [math.lgamma(0.5 / t + 0.5) - math.lgamma(0.5 / t) + 0.5 * math.log(2 * t) for t in TAILS]
 )
+SLOPES = np.gradient(LOG_HEIGHTS, TAILS)
 # Nonzeros that stood out less than this from the noise could not be told from zeros.
 LEAST_CONTRAST = 6.0
 
@@ -28,26 +30,27 @@ class Weighing:
     view, blur : ndarray of shape (n, p)
     chance : ndarray of shape (n, p)
         That the entry is nonzero.
-    score, bend : ndarray of shape (n, p)
-        The first and second derivatives of minus the log density of the view.
+    score : ndarray of shape (n, p)
+        The derivative of minus the log density of the view.
     """
 
-    def __init__(self, view: np.ndarray, blur: np.ndarray, prior: Prior) -> None:
-        def column(values: np.ndarray) -> np.ndarray:
-            return values.astype(view.dtype)[:, None]
+    def __init__(self, view: Array, blur: Array, prior: Prior) -> None:
+        def column(values: np.ndarray) -> Array:
+            return cast(values[:, None], view)
 
-        self.view, self.blur, self._prior, tails = view, blur, prior, prior.tails
+        self._xp = xp = namespace(view)
+        self.view, self.blur, tails = view, blur, prior.tails
         self._squares, self._width, sharp = view * view, blur + column(prior.powers), 1 / blur
         tailed = self._squares * column(tails)
         tailed += self._width
-        self._log_tail = np.log(tailed / self._width)
+        self._log_tail = xp.log(tailed / self._width)
         self._log_nonzero = self._log_tail * column(-0.5 - 0.5 / tails)
         self._log_nonzero += column(np.interp(tails, TAILS, LOG_HEIGHTS) + np.log(prior.rates))
-        self._log_nonzero -= 0.5 * np.log(self._width * sharp)
+        self._log_nonzero -= 0.5 * xp.log(self._width * sharp)
         surprise = self._squares * sharp
         odds = column(np.log1p(-prior.rates)) - self._log_nonzero
         odds -= 0.5 * surprise
-        np.exp(np.clip(odds, -MOST_LOG_ODDS, MOST_LOG_ODDS, out=odds), out=odds)
+        xp.exp(odds.clip(-MOST_LOG_ODDS, MOST_LOG_ODDS), out=odds)
         self.chance = 1 / (1 + odds)
         odds *= self.chance  # now the chance of a zero
 
@@ -55,49 +58,58 @@ class Weighing:
         soft = self.chance * self._soft
         stiffness = odds * sharp + soft
         self.score = view * stiffness
-        # Doubt between zero and nonzero flattens the density, and so do heavy tails.
+        self._parts, self._curve = (odds, sharp, soft, stiffness), column(2 * tails / (1 + tails))
+
+    @cached_property
+    def bend(self) -> Array:
+        """The second derivative. Doubt between zero and nonzero lowers it, and so do tails."""
+        odds, sharp, soft, stiffness = self._parts
+        del self._parts
         sharp -= self._soft
         odds *= self.chance
         odds *= sharp
         odds *= sharp
-        soft *= self._soft * column(2 * tails / (1 + tails))
+        soft *= self._soft * self._curve
         odds += soft
         odds *= self._squares
-        self.bend = stiffness - odds
+        stiffness -= odds
+        return stiffness
 
     @cached_property
-    def mean(self) -> np.ndarray:
+    def mean(self) -> Array:
         """The expected X."""
         return self.view - self.blur * self.score
 
     @cached_property
-    def sparse(self) -> np.ndarray:
+    def sparse(self) -> Array:
         """X with exact zeros wherever zero is the likelier value."""
-        return np.where(self.chance > 0.5, self.view * (1 - self.blur * self._soft), 0)
+        return (self.chance > 0.5) * self.view * (1 - self.blur * self._soft) + 0.0  # not -0
 
     @cached_property
     def log_density(self) -> np.ndarray:
         """Of each view under the prior, up to a constant."""
         return self._log_nonzero - np.log(self.chance * np.sqrt(self.blur))
 
-    def fitted_prior(self, weights: np.ndarray, noise: np.ndarray) -> Prior:
-        """Return the prior after one step of Fisher's scoring, with these weights on columns.
+    def sums(self, weights: Array) -> Array:
+        """Return what `next_prior` needs, with these weights on the columns."""
+        pulls, showing = self._soft * self._squares - 1, self.chance / self._width
+        parts = self.chance, showing, showing * pulls, self.chance * self._log_tail, self.blur
+        return self._xp.stack([part @ weights for part in (*parts, self.chance * pulls)])
 
-        `noise` is the blur that the noise alone gives each row.
-        """
-        prior, t = self._prior, self._prior.tails
-        counts = self.chance @ weights + 1e-3
-        pulls = self._soft * self._squares - 1
-        showing = self.chance / self._width
-        growth = (showing * pulls) @ weights / (showing @ weights + 1e-30)
-        logs, pull = (self.chance * self._log_tail) @ weights, (self.chance * pulls) @ weights
-        slope = np.interp(t, TAILS, np.gradient(LOG_HEIGHTS, TAILS))
-        slope += (logs / t - pull - counts) / (2 * t * counts) - growth / (1 + t)
-        # The information about the tails is close to 1.5 / (1 + 1.2 t)², and the step is short.
-        change = np.clip(slope * (1 + 1.2 * t) ** 2 / 2, -t / 2, 0.1 + t / 2)
-        tails = np.clip(t + change, TAILS[0], TAILS[-1])
-        growth = np.log1p(np.maximum(growth, -0.9)) * (1 + 3 * t) - 2 * (tails - t) / (1 + t)
-        blur = self.blur @ weights / len(weights)
-        powers = (prior.powers + blur) * np.exp(growth.clip(-1.5, 1.5)) - blur
-        rates = np.clip(counts / weights.sum(), 1e-4, HIGHEST_RATE).astype(float)
-        return Prior(rates, np.sqrt(np.maximum(powers, LEAST_CONTRAST * noise)), tails)
+
+def next_prior(prior: Prior, sums: np.ndarray, weight: float, p: int, noise: np.ndarray) -> Prior:
+    """Return the prior after one step of Fisher's scoring, on p columns of this total weight.
+
+    `noise` is the blur that the noise alone gives each row.
+    """
+    (counts, showing, growth, logs, blur, pull), t = sums, prior.tails
+    counts, growth, blur = counts + 1e-3, growth / (showing + 1e-30), blur / p
+    slope = np.interp(t, TAILS, SLOPES)
+    slope += (logs / t - pull - counts) / (2 * t * counts) - growth / (1 + t)
+    # The information about the tails is close to 1.5 / (1 + 1.2 t)², and the step is short.
+    change = np.clip(slope * (1 + 1.2 * t) ** 2 / 2, -t / 2, 0.1 + t / 2)
+    tails = np.clip(t + change, TAILS[0], TAILS[-1])
+    growth = np.log1p(np.maximum(growth, -0.9)) * (1 + 3 * t) - 2 * (tails - t) / (1 + t)
+    powers = (prior.powers + blur) * np.exp(growth.clip(-1.5, 1.5)) - blur
+    rates = np.clip(counts / weight, 1e-4, HIGHEST_RATE)
+    return Prior(rates, np.sqrt(np.maximum(powers, LEAST_CONTRAST * noise)), tails)

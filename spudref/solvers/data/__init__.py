@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spudref.arrays import Array, like, namespace, to_host
+from spudref.arrays import Array, like, namespace, take_columns, to_host
 from spudref.solvers.data.standard import Standardised, middle
 from spudref.solvers.data.whitening import Samples, whiten
 from spudref.solvers.precision import ROUNDING_MARGIN, Precision
@@ -77,4 +77,6 @@ class Data:
         """The distinct columns in units of their own, for the likelihood."""
         samples = self.linear
         columns = samples.columns[np.sort(samples.parallel_classes[0])]
-        return Standardised(to_host(self.Y)[:, columns], self.varying_rank, self.precision)
+        return Standardised(
+            to_host(take_columns(self.Y, columns)), self.varying_rank, self.precision
+        )

@@ -5,7 +5,16 @@ An exact code is the same in any coordinates.
 
 import numpy as np
 
-from spudref.arrays import column_lengths, like, take_columns, to_host, unit_columns
+from spudref.arrays import (
+    Array,
+    cast,
+    column_lengths,
+    like,
+    namespace,
+    take_columns,
+    to_host,
+    unit_columns,
+)
 from spudref.solvers.data.whitening import Samples, whiten
 from spudref.solvers.precision import ROUNDING_MARGIN
 
@@ -15,13 +24,15 @@ ARITHMETIC_ERROR = 1e-13
 COPY = 0.999
 
 
-def enter(samples: Samples, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def enter(samples: Samples, Y: Array) -> tuple[Array, Array, Array]:
     """Whiten Y as the samples are. Return unit columns, their lengths, and their tolerances."""
     T, row_scales = to_host(samples.T), to_host(samples.row_scales)
-    Z, lengths = unit_columns(T @ Y)
-    rounding = samples.precision.of_columns(unit_columns(Y / row_scales[:, None])[1], row_scales)
-    rounding *= ROUNDING_MARGIN * np.linalg.norm(T * row_scales)
-    return Z, lengths, (rounding / np.maximum(lengths, rounding + 1e-300)).clip(ARITHMETIC_ERROR)
+    Z, lengths = unit_columns(cast(T, Y) @ Y)
+    balanced = unit_columns(Y / cast(row_scales[:, None], Y))[1]
+    rounding = samples.precision.of_columns(balanced, row_scales)
+    rounding *= ROUNDING_MARGIN * float(np.linalg.norm(T * row_scales))
+    shares = rounding / namespace(Y).maximum(lengths, rounding + 1e-300)
+    return Z, lengths, shares.clip(ARITHMETIC_ERROR, 1)
 
 
 class Directions:

@@ -61,7 +61,8 @@ class Standardised:
         self._centre, self._precision = middle(Y), precision
         Y = Y - self._centre
         taming = _taming(Y)
-        Y, self.taming = Y[:, taming * WILD > 1], taming[taming * WILD > 1]
+        tame = taming * WILD > 1
+        Y, self.taming = Y if tame.all() else Y.compress(tame, axis=1), taming[tame]
         scales = column_lengths((Y * self.taming).T)[:, None] / Y.shape[1] ** 0.5
         constant = scales <= 16 * precision.relative * np.abs(self._centre)
         self._scales = np.where(constant, 1e-3 * scales[~constant].min(initial=1), scales)

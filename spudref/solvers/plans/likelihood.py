@@ -121,7 +121,7 @@ class LikelihoodPlan:
         if judged.fitted.noiseless and judged.fitted.floor == FINEST_SINGLE:
             judged = self.history.in_double(judged)
         newton, findings = judged.fitted.newton, tuple(judged.findings.values())
-        errors = judged.errors / newton.errors() * newton.errors(self.standard.leave)
+        errors = judged.errors / newton.standard_errors * newton.errors(self.standard.leave)
         return Candidate(self.model(judged), findings, self._merit(judged), errors.clip(max=1))
 
     def _merit(self, judged: Judged) -> tuple[float, ...]:

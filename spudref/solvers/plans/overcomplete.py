@@ -8,7 +8,7 @@ from spudref.arrays import to_host, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding, Kind
 from spudref.solvers.checks.exact.atoms import AtomVerdict, judge_atoms
-from spudref.solvers.coding import encode
+from spudref.solvers.coding import Coder
 from spudref.solvers.coding.greedy import pursue
 from spudref.solvers.data import Data
 from spudref.solvers.data.directions import Directions
@@ -210,7 +210,7 @@ def verified(data: Data, plan: OvercompletePlan, A: np.ndarray) -> Candidate:
     """
     candidate = plan.completed(A)
     if (model := candidate.model).offset.any():
-        X = encode(model, to_host(data.Y)[:, data.linear.columns[: COLUMNS_PER_ATOM * A.shape[1]]])
+        X = Coder(model)(to_host(data.Y)[:, data.linear.columns[: COLUMNS_PER_ATOM * A.shape[1]]])
         X = X[:, np.count_nonzero(X, axis=0) < data.linear.rank - 1]  # outliers have no say
         weights = np.linalg.lstsq(X.T, np.ones(X.shape[1]))[0]
         if X.shape[1] > 2 * len(X) and np.allclose(weights @ X, 1, atol=1e-4):

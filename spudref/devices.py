@@ -1,0 +1,43 @@
+"""Keep a device's float32 products at full precision, whatever the caller's program has set."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+
+def library_of(value: Any) -> str:
+    """Return the package that a value's type is from, without importing any."""
+    return type(value).__module__.partition(".")[0]
+
+
+@contextmanager
+def full_precision(Y: Any) -> Iterator[None]:
+    """Turn TF32 and autocast off for Y's library, and then put them back as they were.
+
+    The solvers rely on all 24 bits of a float32, and those keep 11 or fewer.
+    """
+    if library_of(Y) == "torch":
+        import torch
+
+        backends = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+        before = [backend.fp32_precision for backend in backends]
+        try:
+            for backend in backends:
+                backend.fp32_precision = "ieee"
+            with torch.autocast(Y.device.type, enabled=False):
+                yield
+        finally:
+            for backend, precision in zip(backends, before, strict=True):
+                backend.fp32_precision = precision
+    elif library_of(Y) == "cupy":
+        from cupy._core import _routines_linalg as products  # what CUPY_TF32 sets
+
+        before = products.get_compute_type("f")
+        try:
+            products.set_compute_type("f", products.COMPUTE_TYPE_DEFAULT)
+            with Y.device:
+                yield
+        finally:
+            products.set_compute_type("f", before)
+    else:
+        yield
