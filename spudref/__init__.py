@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from spudref.file_regime import check_regime
     from spudref.io import inspect, load, save
     from spudref.l1 import solve_l1
+    from spudref.lazy import LazyMatrix
     from spudref.matching import compare
     from spudref.recovery import recover
     from spudref.result import Result
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "InputError",
+    "LazyMatrix",
     "Result",
     "UnresolvedWarning",
     "__version__",
@@ -34,6 +36,7 @@ __all__ = [
 
 # Names load on first use, so that `import spudref` and the command start quickly.
 _HOMES = {
+    "LazyMatrix": "lazy",
     "Result": "result",
     "check_regime": "file_regime",
     "compare": "matching",

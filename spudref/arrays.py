@@ -104,6 +104,13 @@ def take_columns(matrix: Array, columns: np.ndarray) -> Array:
 
 def unit_columns(matrix: Array) -> tuple[Array, Array]:
     """Return the columns at unit length, with zero ones left as they are, and their lengths."""
+    with np.errstate(over="ignore"):
+        lengths = column_lengths(matrix)
+    if (
+        bool(((lengths < 1e15) & ((lengths > 1e-15) | (lengths == 0))).all())
+        and not matrix[:, lengths == 0].any()
+    ):
+        return matrix / (lengths + (lengths == 0)), lengths
     peaks = namespace(matrix).max(abs(matrix), axis=0)  # squares of the entries might overflow
     matrix = matrix / (peaks + (peaks == 0))
     lengths = column_lengths(matrix)

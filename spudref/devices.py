@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from spudref.threads import in_turn
+
 
 def library_of(value: Any) -> str:
     """Return the package that a value's type is from, without importing any."""
@@ -14,7 +16,8 @@ def library_of(value: Any) -> str:
 def full_precision(Y: Any) -> Iterator[None]:
     """Turn TF32 and autocast off for Y's library, and then put them back as they were.
 
-    The solvers rely on all 24 bits of a float32, and those keep 11 or fewer.
+    The solvers rely on all 24 bits of a float32, and those keep 11 or fewer. The work stays on this
+    thread, to which the current device and stream belong.
     """
     if library_of(Y) == "torch":
         import torch
@@ -24,7 +27,7 @@ def full_precision(Y: Any) -> Iterator[None]:
         try:
             for backend in backends:
                 backend.fp32_precision = "ieee"
-            with torch.autocast(Y.device.type, enabled=False):
+            with torch.autocast(Y.device.type, enabled=False), in_turn():
                 yield
         finally:
             for backend, precision in zip(backends, before, strict=True):
@@ -35,7 +38,7 @@ def full_precision(Y: Any) -> Iterator[None]:
         before = products.get_compute_type("f")
         try:
             products.set_compute_type("f", products.COMPUTE_TYPE_DEFAULT)
-            with Y.device:
+            with Y.device, in_turn():
                 yield
         finally:
             products.set_compute_type("f", before)

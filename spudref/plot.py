@@ -11,6 +11,7 @@ import numpy as np
 
 from spudref.errors import InputError, whole_number
 from spudref.figures import check_plot_path, new_figure, save_figure
+from spudref.lazy import LazyMatrix
 from spudref.matching import compare
 from spudref.phase.figure import plot_phase
 from spudref.validation import as_host_matrix
@@ -39,6 +40,7 @@ GUTTER = "#c6dbef"
 MAX_ROWS, MAX_COLUMNS = 256, 600
 # X is drawn as traces if this share of it is nonzero. More rows or samples would run together.
 DENSE, MAX_TRACES, TRACE_SAMPLES = 0.95, 64, 2500
+LAZY_ENTRIES = 2**22
 # Errors below a double's rounding mean nothing, and a log scale cannot show zero.
 SMALLEST_ERROR = 1e-17
 
@@ -180,7 +182,13 @@ def plot_result(result: "Result") -> "Figure":
     -------
     matplotlib.figure.Figure
     """
-    A, X = as_host_matrix(result.A, "A"), as_host_matrix(result.X, "X")
+    # An X that is too large for memory shows its start.
+    X = (
+        result.X[:, : LAZY_ENTRIES // len(result.X)]
+        if isinstance(result.X, LazyMatrix)
+        else result.X
+    )
+    A, X = as_host_matrix(result.A, "A"), as_host_matrix(X, "X")
     dense, exact = np.mean(X != 0) > DENSE and len(X) <= MAX_TRACES, result.status == "exact"
     figure = new_figure(12, max(4.6, 0.25 * len(X) * dense))
     widths = [3, 6] + [1.2] * (not dense) + [1.8] * (not exact)
@@ -202,6 +210,8 @@ def plot_result(result: "Result") -> "Figure":
         bars[-1].set(xlabel="Error of the atom (sine)", ylim=(len(X) + 0.5, 0.5))
         if not result.reproducible.all():
             bars[-1].set_title("Orange: not\nreproducible", color=ORANGE, fontsize="medium")
+    if X.shape[1] < result.X.shape[1]:
+        rows.set_xlabel(f"Sample (the first {X.shape[1]:,} of {result.X.shape[1]:,})")
     verdict = textwrap.fill(f"{result.status.capitalize()}. {result.reason}", 130)
     figure.suptitle(verdict, fontsize="medium", parse_math=False)
     return figure

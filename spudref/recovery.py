@@ -1,29 +1,30 @@
 """`recover`: check the input, run the solver, and build the result."""
 
-import math
 import warnings
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from spudref.arrays import Array, namespace
+from spudref.arrays import Array
+from spudref.devices import full_precision
 from spudref.errors import InputError, UnresolvedWarning, whole_number
 from spudref.result import Result
 from spudref.solvers.budget import Budget
-from spudref.solvers.conclusion import conclude
-from spudref.solvers.data import Data
-from spudref.solvers.driver import solve
-from spudref.solvers.precision import Precision, infer_precision
-from spudref.validation import as_host_matrix, as_matrix, as_seed
+from spudref.solvers.conclusion import conclude, finished
+from spudref.solvers.data.columns import Columns
+from spudref.solvers.every_column import code_all
+from spudref.solvers.sampling import solve_all
+from spudref.validation import as_host_matrix, as_matrix, as_samples, as_seed, is_device_array
 
 METHODS = ("auto", "sc", "dc", "proj")
 # Twice the largest problem that we aim at; the work grows as the cube of this.
 MAX_ROWS = 8192
-# Several matrices have n² entries, and X has n for each sample: 8 GiB at the limit.
-MAX_ATOMS, MAX_CODE_ENTRIES = 4096, 2**30
-SAFE_RANGE = 1e50
+# For more atoms than rows. Several matrices have n² entries.
+MAX_ATOMS = 4096
 
 
 def recover(
@@ -37,6 +38,7 @@ def recover(
     progress: bool = False,
     pairs: Any = None,
     precondition: bool = False,
+    store: Callable[[tuple[int, int]], Any] | None = None,
 ) -> Result:
     """Find a dictionary A and the sparsest X with Y = A X + offset + noise, and verify them.
 
@@ -44,7 +46,8 @@ def recover(
     ----------
     Y : array of shape (m, p)
         One sample per column: a NumPy, SciPy sparse, PyTorch or CuPy array of real numbers. It is
-        never changed.
+        never changed. A memmap, an h5py, Zarr or Dask array, or what ``load(..., lazy=True)``
+        gives, may be larger than memory.
     method : {"auto", "sc", "dc", "proj"}
         "auto" finds all rows at once and also takes noise, an offset and more atoms than rows. The
         others are the slides' algorithms: single column, two columns, and projection.
@@ -64,11 +67,15 @@ def recover(
         For "dc": the columns to add, counting from 0. The default is a random split into pairs.
     precondition : bool
         For the slides' methods: whiten Y first, as the authors' code does. It changes only "proj".
+    store : callable, optional
+        Is given X's shape, and returns the array to write X into, such as an h5py dataset. That
+        saves a pass over Y. It is called again if that pass shows further atoms.
 
     Returns
     -------
     Result
-        Its arrays are float64, of the same kind as Y and on the same device.
+        Its arrays are float64, of the same kind as Y and on the same device. An X that does not
+        fit in memory, or that was stored, is a `LazyMatrix`.
 
     Raises
     ------
@@ -89,20 +96,25 @@ def recover(
     seed = as_seed(seed)
     n_atoms = None if n_atoms is None else whole_number("n_atoms", n_atoms)
     budget = Budget(time_limit, progress)
-    Y = as_matrix(Y, "Y")
-    budget.place = Y[:0, :0]
+    Y = as_samples(Y, "Y") if method == "auto" else as_matrix(Y, "Y")
     _check_samples(Y, n_atoms)
     pairs = _checked_pairs(pairs, method, Y.shape[1])
+    if is_device_array(Y):
+        budget.place = Y[:0, :0]
 
-    Y, precision, scale = _in_safe_range(Y)
-    data, note = Data(Y, precision), ""
-    try:
+    with closing(budget), full_precision(Y):
+        columns, note = Columns(Y, n_atoms, whole=method != "auto"), ""
         if method == "auto":
-            _check_overcomplete(data, n_atoms)
-            candidate = solve(data, n_atoms, np.random.default_rng(seed), budget)
-        elif n_atoms in (None, data.linear.rank):
+            answer, rank = solve_all(columns, n_atoms, np.random.default_rng(seed), budget, store)
+        else:
             from spudref.solvers.plans.slides import solve_slides
 
+            data = columns.sample(Y.shape[1])
+            if n_atoms not in (None, rank := data.rank):
+                raise InputError(
+                    f'Method "{method}" finds as many atoms as Y has rank, which is '
+                    f'{rank}. For {n_atoms} atoms, use method "auto".'
+                )
             candidate, note = solve_slides(
                 data.linear,
                 method,
@@ -112,15 +124,10 @@ def recover(
                 seed=seed,
                 budget=budget,
             )
-        else:
-            raise InputError(
-                f'Method "{method}" finds as many atoms as Y has rank, which is '
-                f'{data.linear.rank}. For {n_atoms} atoms, use method "auto".'
-            )
-        answer = conclude(data, candidate, n_atoms, budget)
-        answer = answer if scale == 1 else answer.times(scale)
-    finally:
-        budget.close()
+            candidate = finished(data, candidate, n_atoms)
+            coded = code_all(columns, data, candidate, budget, store)
+            answer = conclude(data, candidate, coded, n_atoms, budget)
+    answer = answer if columns.scale == 1 else answer.times(columns.scale)
 
     options = {
         "method": method,
@@ -133,8 +140,8 @@ def recover(
     }
     result = Result(
         **vars(replace(answer, reason=answer.reason + note)),
-        rank=data.linear.rank,
-        precision=precision,
+        rank=rank,
+        precision=columns.precision,
         options=options,
         seconds=budget.elapsed,
     )
@@ -162,31 +169,10 @@ def _check_samples(Y: Array, n_atoms: int | None) -> None:
             f"Y has {m} rows and {n_atoms or m} atoms are wanted; the limit is {MAX_ROWS} of each. "
             "Project Y onto its leading singular vectors, or ask for fewer atoms."
         )
+    if n_atoms and n_atoms > max(m, MAX_ATOMS):
+        raise InputError(f"The limit is {MAX_ATOMS:,} atoms. Ask for fewer atoms.")
     if n_atoms and n_atoms > p:
         raise InputError(f"{p} samples cannot determine {n_atoms} atoms. Ask for fewer atoms.")
-
-
-def _check_overcomplete(data: Data, n_atoms: int | None) -> None:
-    m, p = data.Y.shape
-    if n_atoms and n_atoms > m and (n_atoms > MAX_ATOMS or n_atoms * p > MAX_CODE_ENTRIES):
-        raise InputError(
-            f"{n_atoms:,} atoms for {p:,} samples is past the limit of {MAX_ATOMS:,} atoms and "
-            f"{MAX_CODE_ENTRIES:,} entries in X. Ask for fewer atoms, or learn them from some of "
-            "the columns and encode the rest."
-        )
-
-
-def _in_safe_range(Y: Array) -> tuple[Array, Precision, float]:
-    """Return Y / scale as doubles whose squares cannot overflow, its precision, and the scale."""
-    xp, precision = namespace(Y), infer_precision(Y)
-    Y = xp.astype(Y, xp.float64, copy=False)
-    peak = max(float(xp.max(Y)), -float(xp.min(Y)))
-    if peak == 0:
-        raise InputError("Y is all zero, so any dictionary fits it. Check how it was made.")
-    if 1 / SAFE_RANGE < peak < SAFE_RANGE:
-        return Y, precision, 1.0
-    scale = math.ldexp(0.5, math.frexp(peak)[1])  # a power of two, so no digit changes
-    return Y / scale, Precision(precision.relative), scale
 
 
 def _checked_pairs(pairs: Any, method: str, p: int) -> np.ndarray | str | None:

@@ -6,7 +6,7 @@ There are as many threads as BLAS would use, so ``OMP_NUM_THREADS`` and threadpo
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
@@ -27,8 +27,8 @@ def each(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome
     """Return ``work(item)`` for every item. Within such work, further calls run in turn."""
 
     def alone(item: Item) -> Outcome:
-        _POOL.set(None)
-        return work(item)
+        with in_turn():
+            return work(item)
 
     if len(items) > 1:
         with own_threads():
@@ -44,12 +44,26 @@ def own_threads() -> Iterator[None]:
     if _POOL in copy_context():
         yield
         return
-    with ONE_BLAS_THREAD.held() as count, ThreadPoolExecutor(count) as pool:
-        token = _POOL.set(pool if count > 1 else None)
-        try:
-            yield
-        finally:
-            _POOL.reset(token)
+    with (
+        ONE_BLAS_THREAD.held() as count,
+        ThreadPoolExecutor(count) as pool,
+        _using(pool if count > 1 else None),
+    ):
+        yield
+
+
+def in_turn() -> AbstractContextManager[None]:
+    """Make `each` stay on this thread."""
+    return _using(None)
+
+
+@contextmanager
+def _using(pool: ThreadPoolExecutor | None) -> Iterator[None]:
+    token = _POOL.set(pool)
+    try:
+        yield
+    finally:
+        _POOL.reset(token)
 
 
 class _SharedLimit:

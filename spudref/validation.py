@@ -1,17 +1,22 @@
 """Check the matrices that callers pass in."""
 
+import math
 import sys
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from spudref import memory
 from spudref.arrays import Array, namespace, to_host
 from spudref.devices import library_of
 from spudref.errors import InputError, whole_number
+from spudref.lazy import ALL, as_lazy
 
 # 16 GiB as doubles: three times n = 4096 at the slides' p.
 MAX_ENTRIES = 2**31
+# For a matrix that is read in blocks: 8 TiB, which takes hours.
+MAX_LAZY_ENTRIES = 2**40
 
 
 def as_matrix(value: Any, name: str) -> Array:
@@ -20,8 +25,28 @@ def as_matrix(value: Any, name: str) -> Array:
     The dtype and the device are kept, and the result may share memory with ``value``.
     """
     matrix = _as_array(value, name)
-    xp = namespace(matrix)
-    if xp.isdtype(matrix.dtype, "complex floating"):
+    _check_form(matrix, name)
+    _check_size(matrix.shape, name)
+    return check_finite(matrix, name)
+
+
+def as_samples(value: Any, name: str) -> Array:
+    """Return `as_matrix`, but leave a matrix that is too large, or that Dask holds, where it lies.
+
+    That is a `LazyMatrix`, whose values are checked as they are read.
+    """
+    lazy = as_lazy(value, name)
+    if lazy is None or lazy.dtype.kind not in "biufc":
+        return as_matrix(value, name)
+    if lazy.dask is None and memory.fits(math.prod(lazy.shape)):
+        return as_matrix(value if isinstance(value, np.memmap) else lazy.read(ALL, ALL), name)
+    _check_form(lazy, name)
+    _check_size(lazy.shape, name, MAX_LAZY_ENTRIES)
+    return lazy
+
+
+def _check_form(matrix: Array, name: str) -> None:
+    if "complex" in str(matrix.dtype):
         raise InputError(
             f"{name} is complex, and only real data is supported. If the dictionary is real, "
             f"pass the real and imaginary parts side by side: [real({name}), imag({name})]."
@@ -33,14 +58,21 @@ def as_matrix(value: Any, name: str) -> Array:
         )
     if 0 in shape:
         raise InputError(f"{name} is empty ({shape[0]} by {shape[1]}). Check how it was made.")
-    _check_size(shape, name)
+
+
+def check_finite(matrix: Array, name: str, place: int | np.ndarray | None = None) -> Array:
+    """Return the matrix if it is finite. It may be the columns of `name` at, or from, a `place`."""
+    xp = namespace(matrix)
     finite = xp.isfinite(matrix)
     if not xp.all(finite):
         columns, rows = np.nonzero(~to_host(finite).T)
+        column = place[columns[0]] if isinstance(place, np.ndarray) else columns[0] + (place or 0)
+        count = (
+            f"{len(rows)} NaN or Inf value(s); the first" if place is None else "NaN or Inf; one"
+        )
         raise InputError(
-            f"{name} has {len(rows)} NaN or Inf value(s); the first is "
-            f"{float(matrix[rows[0], columns[0]])} at row {rows[0] + 1}, column {columns[0] + 1} "
-            "(counting from 1). Remove those columns or fill them in."
+            f"{name} has {count} is {float(matrix[rows[0], columns[0]])} at row {rows[0] + 1}, "
+            f"column {column + 1} (counting from 1). Remove those columns or fill them in."
         )
     return matrix
 
@@ -67,10 +99,10 @@ def as_seed(seed: int | np.random.Generator | None) -> int:
     return whole_number("seed", seed, least=0)
 
 
-def _check_size(shape: tuple[int, ...], name: str) -> None:
-    if shape[0] * shape[-1] > MAX_ENTRIES:
+def _check_size(shape: tuple[int, ...], name: str, most: int = MAX_ENTRIES) -> None:
+    if shape[0] * shape[-1] > most:
         raise InputError(
-            f"{name} is {shape[0]} by {shape[-1]}, past the limit of {MAX_ENTRIES:,} entries. "
+            f"{name} is {shape[0]} by {shape[-1]}, past the limit of {most:,} entries. "
             "Use fewer columns."
         )
 
@@ -86,6 +118,8 @@ def _as_array(value: Any, name: str) -> Array:
         raise InputError(f"{name} has masked entries. Remove those columns or fill them in.")
     try:
         array = np.asarray(value)
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(f"{name} has rows of different lengths. Pass a matrix.") from error
     if array.dtype.kind not in "biufc":

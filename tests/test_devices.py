@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from spudref import InputError, compare, load, recover, save, simulate, solve_l1
+from spudref import InputError, compare, encode, load, recover, save, simulate, solve_l1
 from spudref.cli import main
 from tests import problems
 
@@ -70,6 +70,44 @@ def test_single_precision_and_noise():
     noisy = recover(torch.tensor(simulate(12, 800, k=2, snr_db=40)[0], device=DEVICE))
     assert noisy.status == "approximate"
     assert isinstance(noisy.X, torch.Tensor)
+
+
+@pytest.mark.parametrize("precision", ["high", "medium"])
+def test_reduced_precision_changes_nothing_and_is_put_back(precision):
+    Y = torch.tensor(simulate(70, theta=0.2)[0], device=DEVICE)
+    noisy = torch.tensor(simulate(12, 800, k=2, snr_db=40)[0], device=DEVICE)
+    plain = recover(Y), recover(noisy)
+    torch.set_float32_matmul_precision(precision)
+    try:
+        with torch.autocast(DEVICE, dtype=torch.bfloat16):
+            results = recover(Y), recover(noisy)
+            codes = plain[1].encode(noisy)
+            assert torch.is_autocast_enabled(DEVICE)
+        assert torch.get_float32_matmul_precision() == precision
+        assert torch.backends.cuda.matmul.allow_tf32
+    finally:
+        torch.set_float32_matmul_precision("highest")
+    assert [result.status for result in results] == ["exact", "approximate"]
+    for ours, theirs in zip((*(r.X for r in results), codes), (*plain, plain[1]), strict=True):
+        assert torch.equal(ours, theirs.X)
+
+
+@pytest.mark.parametrize("shape", [(8, 14), (20, 20), (30, 10), (40, 90)])
+@pytest.mark.parametrize(("snr_db", "cap"), [(None, None), (30, None), (30, 3)])
+def test_codes_are_those_of_the_host(shape, snr_db, cap):
+    Y, A, X = simulate(shape[0], 200, k=3, n_atoms=shape[1], snr_db=snr_db)
+    level = None if cap else float(np.std(Y - A @ X)) * bool(snr_db)
+    codes = encode(A, torch.tensor(Y, device=DEVICE), cap, level)
+    np.testing.assert_allclose(codes.cpu().numpy(), encode(A, Y, cap, level), atol=1e-4)
+
+
+@pytest.mark.parametrize("snr_db", [None, 30])
+def test_a_long_tensor_is_sampled_and_coded_in_place(snr_db):
+    Y, A, _ = simulate(16, 30_000, theta=0.15, snr_db=snr_db)
+    result, plain = recover(torch.tensor(Y, device=DEVICE)), recover(Y)
+    assert result.status == plain.status != "unresolved"
+    assert result.X.device.type == DEVICE
+    assert compare(result.A, A).error < 1.05 * compare(plain.A, A).error + 1e-11
 
 
 def test_a_bad_tensor_is_named():

@@ -21,7 +21,7 @@ LAYERS = [
     {"solvers"},
     {"io"},
     {"regime", "matching", "synthetic", "parallel", "cluster"},
-    {"validation", "arrays", "errors", "version", "threads", "devices"},
+    {"validation", "arrays", "errors", "version", "threads", "devices", "memory", "lazy"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 

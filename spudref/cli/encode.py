@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from spudref.cli.options import add_output_arguments, check_outputs, print_json
+from spudref.cli.options import add_output_arguments, check_outputs, output_draft, print_json
 from spudref.cli.samples import add_sample_arguments, describe_source, print_notes, read_samples
 from spudref.errors import InputError
-from spudref.io import check_format, inspect, load_matrix, save
+from spudref.io import check_format, inspect, load_matrix
+from spudref.lazy import LazyMatrix
 from spudref.result import Result
 from spudref.result.encoding import encode
 from spudref.validation import as_matrix
@@ -48,15 +49,20 @@ def run(arguments: argparse.Namespace) -> int:
     options = {"max_nonzeros": arguments.max_nonzeros, "noise_level": arguments.noise_level}
     X = coder(Y, **options)
     n, p = X.shape
-    info = {
-        "version": __version__,
-        "dictionary": dictionary,
-        "source": source,
-        "options": options,
-        "nonzeros_per_column": int(np.count_nonzero(X)) / p,
-    }
-    if arguments.output:
-        save(arguments.output, {"X": X, "info": info}, arguments.format, arguments.force)
+    with output_draft(arguments) as draft:
+        if isinstance(X, LazyMatrix):
+            nonzeros = X.copy_to(draft and draft.matrix("X", X.shape))
+        else:
+            nonzeros = int(np.count_nonzero(X != 0))
+        info = {
+            "version": __version__,
+            "dictionary": dictionary,
+            "source": source,
+            "options": options,
+            "nonzeros_per_column": nonzeros / p,
+        }
+        if draft:
+            draft.finish({"X": X, "info": info})
     if arguments.json:
         print_json({"X_shape": X.shape, **info})
         return 0

@@ -3,8 +3,13 @@
 import argparse
 import json
 import os
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
 from spudref.errors import InputError
+
+if TYPE_CHECKING:
+    from spudref.io import Draft
 
 
 def add_parallel_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +57,15 @@ def check_outputs(
         from spudref.figures import check_plot_path
 
         check_plot_path(plot, force)
+
+
+def output_draft(arguments: argparse.Namespace) -> "AbstractContextManager[Draft | None]":
+    """Return the draft of the file that -o names, if any."""
+    from spudref.io import Draft
+
+    if arguments.output is None:
+        return nullcontext()
+    return Draft(arguments.output, arguments.format, arguments.force)
 
 
 def _identity(path: str) -> object:

@@ -3,13 +3,18 @@
 import argparse
 import sys
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from spudref.cli.options import add_output_arguments, check_outputs, print_json
+import numpy as np
+
+from spudref.cli.options import add_output_arguments, check_outputs, output_draft, print_json
 from spudref.cli.samples import add_sample_arguments, read_samples
 from spudref.errors import InputError, needs_extra
 from spudref.io import check_format
+from spudref.lazy import LazyMatrix
 from spudref.recovery import METHODS, recover
+from spudref.result import Result
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,25 +41,31 @@ def run(arguments: argparse.Namespace) -> int:
         [arguments.file], output=arguments.output, plot=arguments.plot, force=arguments.force
     )
     Y, source = read_samples(arguments)
-    result = recover(
-        _on_device(Y, arguments.device) if arguments.device else Y,
-        arguments.method,
-        n_atoms=arguments.atoms,
-        seed=arguments.seed,
-        exhaustive=arguments.exhaustive,
-        time_limit=arguments.time_limit,
-        progress=sys.stderr.isatty(),
-        pairs="all" if arguments.all_pairs else None,
-        precondition=arguments.precondition,
-    )
-    result = replace(result, source=source)
-    if arguments.output:
-        result.save(arguments.output, arguments.format, arguments.force)
+    Y = _on_device(np.asarray(Y), arguments.device) if arguments.device else Y
+    with output_draft(arguments) as draft:
+        # Unless X goes straight to the file, Y would be read once more.
+        large = draft and isinstance(Y, LazyMatrix)
+        result = recover(
+            Y,
+            arguments.method,
+            n_atoms=arguments.atoms,
+            seed=arguments.seed,
+            exhaustive=arguments.exhaustive,
+            time_limit=arguments.time_limit,
+            progress=sys.stderr.isatty(),
+            pairs="all" if arguments.all_pairs else None,
+            precondition=arguments.precondition,
+            store=partial(draft.matrix, "X") if draft and large else None,
+        )
+        result = replace(result, source=source)
+        if draft:
+            draft.finish(result.variables())
     if arguments.plot:
         from spudref.figures import save_figure
         from spudref.plot import plot_result
 
-        save_figure(plot_result(result), arguments.plot, arguments.force)
+        drawn = Result.load(arguments.output) if large else result
+        save_figure(plot_result(drawn), arguments.plot, arguments.force)
     if arguments.json:
         print_json({"A_shape": result.A.shape, "X_shape": result.X.shape, **result.info()})
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 from spudref.io import Loaded, load_matrix
 from spudref.io.names import printable
-from spudref.validation import as_matrix
+from spudref.validation import as_samples
 
 
 def add_sample_arguments(parser: argparse.ArgumentParser, default: str = "Y") -> None:
@@ -22,9 +22,9 @@ def add_sample_arguments(parser: argparse.ArgumentParser, default: str = "Y") ->
 
 def read_samples(arguments: argparse.Namespace) -> tuple[Any, dict[str, Any]]:
     """Return Y, with a sample in each column, and the ``source`` that results record."""
-    loaded = load_matrix(arguments.file, arguments.var)
+    loaded = load_matrix(arguments.file, arguments.var, lazy=True)
     source = report_source(arguments, loaded)
-    Y = as_matrix(loaded.value, printable(loaded.name))
+    Y = as_samples(loaded.value, printable(loaded.name))
     return Y.T if arguments.transpose else Y, source
 
 

@@ -8,10 +8,11 @@ holds the Python forms of MATLAB's classes, which the readers return and the wri
 from spudref.io.atomic import PathLike, atomic_write, check_output
 from spudref.io.reading import Entry, Loaded, inspect, load, load_matrix, load_named
 from spudref.io.values import StructArray, Unreadable
-from spudref.io.writing import FORMATS, check_format, save
+from spudref.io.writing import FORMATS, Draft, check_format, save
 
 __all__ = [
     "FORMATS",
+    "Draft",
     "Entry",
     "Loaded",
     "PathLike",

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
+from spudref import memory
 from spudref.errors import InputError
 from spudref.io import tree
 from spudref.io.suspects import is_axis
@@ -111,7 +112,7 @@ def _read_table(lines: Iterator[Line]) -> Table:
             "table of numbers separated by commas, semicolons, tabs or spaces."
         )
     layout, current = _layout(header, first), first
-    most_rows = tree.memory_limit() / (8 * layout.width)
+    most_rows = memory.limit() / (8 * layout.width)
 
     def rows() -> Iterator[str]:
         nonlocal current

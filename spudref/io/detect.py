@@ -46,7 +46,7 @@ def open_tree(path: Path) -> Iterator[Node]:
             with _open_hdf5(path, is_mat=bool(version)) as root:
                 yield root
         elif head.startswith(b"\x93NUMPY"):
-            yield npy.read_npy(file)
+            yield npy.read_npy(file, path)
         elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield npy.read_npz(file)
         elif head.startswith(b"\x1f\x8b"):

@@ -9,8 +9,9 @@ import numpy as np
 from spudref.errors import InputError
 from spudref.io import tree
 from spudref.io.names import printable
-from spudref.io.streams import read_array
+from spudref.io.streams import read_array, stored_rows
 from spudref.io.tree import Node
+from spudref.lazy import LazyMatrix
 
 SIZE_FIELDS = ("nbchan", "pnts", "trials")
 # The channels, and the sources computed from them. The other fields only describe these.
@@ -97,4 +98,10 @@ def _samples(file: Path, shape: tuple[int, ...]) -> Node:
             values = values.reshape(shape[0], -1)
         return values.reshape(shape, order="F")
 
-    return Node("single", shape, read, notes=(f"The samples were read from {name}.",))
+    def lazy() -> LazyMatrix:
+        sides = shape[0], math.prod(shape[1:])
+        if file.suffix.lower() == ".dat":
+            return stored_rows(file, 0, FLOATS, sides)
+        return stored_rows(file, 0, FLOATS, sides[::-1]).T
+
+    return Node("single", shape, read, lazy=lazy, notes=(f"The samples were read from {name}.",))

@@ -4,8 +4,11 @@ HDF5 has no cells, struct arrays or sparse matrices, so each is a group with the
 ``spudref_class`` and ``shape``.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import h5py
 import numpy as np
@@ -15,9 +18,13 @@ from spudref.io import tree
 from spudref.io.hdf5_access import Item, Source
 from spudref.io.tree import Node
 from spudref.io.values import as_text, char_codes, class_of, dtype_of, is_sparse, matlab_shape
+from spudref.lazy import LazyMatrix
+from spudref.memory import check_memory
 
 CLASS_ATTRIBUTE = "spudref_class"
 SPARSE_PARTS = ("data", "indices", "indptr")
+# Half of what HDF5 caches of a dataset by default.
+CHUNK_ENTRIES = 2**16
 
 
 def read_tree(source: Source) -> Node:
@@ -79,11 +86,12 @@ def _dataset(dataset: h5py.Dataset) -> Node:
     if matlab_class == "uint16" and access.text_attribute(dataset, CLASS_ATTRIBUTE) == "char":
         return Node("char", shape, lambda: as_text(read(np.dtype("<u2")), "utf-16-le"))
     dtype = dtype_of(matlab_class, is_complex)
-    return Node(matlab_class, shape, lambda: read(dtype), is_complex=is_complex)
+    lazy = partial(access.lazy_numbers, dataset) if dataset.ndim == 2 and not is_complex else None
+    return Node(matlab_class, shape, lambda: read(dtype), is_complex=is_complex, lazy=lazy)
 
 
 def _strings(dataset: h5py.Dataset, shape: tuple[int, ...]) -> Node:
-    tree.check_memory(dataset.dtype.itemsize)
+    check_memory(dataset.dtype.itemsize)
 
     def element(index: int) -> Node:
         place = np.unravel_index(index, dataset.shape, order="F") if dataset.shape else ()
@@ -92,11 +100,27 @@ def _strings(dataset: h5py.Dataset, shape: tuple[int, ...]) -> Node:
     return Node("cell", shape, child=element) if dataset.shape else element(0)
 
 
-def write(path: Path, variables: dict[str, Any]) -> None:
-    """Write values in the form that `storable.storable` returns."""
-    with access.create(path, track_order=True) as file:
-        for name, value in variables.items():
-            _store(file, name, value)
+class Writer:
+    """Writes values in the form that `storable.storable` returns."""
+
+    def __init__(self, file: h5py.File) -> None:
+        self.file = file
+
+    @classmethod
+    @contextmanager
+    def of(cls, path: Path) -> Iterator[Self]:
+        """Start the file, and finish it after the block."""
+        with access.create(path, track_order=True) as file:
+            yield cls(file)
+
+    def store(self, parent: h5py.Group, name: str, value: Any) -> None:
+        """Write one value."""
+        _store(parent, name, value)
+
+    def matrix(self, name: str, shape: tuple[int, int], dtype: np.dtype) -> LazyMatrix:
+        """Start a variable whose columns come in blocks. Chunks keep each block together."""
+        chunks = shape[0], min(max(CHUNK_ENTRIES // shape[0], 1), shape[1])
+        return access.blank(self.file.create_dataset(name, shape, dtype, chunks=chunks))
 
 
 def _store(parent: h5py.Group, name: str, value: Any) -> None:

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -17,8 +18,10 @@ import numpy as np
 
 from spudref.errors import InputError
 from spudref.io.names import printable
-from spudref.io.tree import Node, check_memory
+from spudref.io.tree import Node
 from spudref.io.values import MAX_DIMENSIONS, class_of_dtype, compressed_columns, dtype_of
+from spudref.lazy import LazyMatrix
+from spudref.memory import check_memory
 
 # HDF5's own limit on a chain of soft links.
 MAX_LINKS = 16
@@ -216,6 +219,39 @@ def read_numbers(dataset: h5py.Dataset, dtype: np.dtype) -> np.ndarray:
     if stored.dtype.names:
         return stored.astype(complex_pair(dtype), copy=False).view(dtype)
     return stored.astype(dtype, copy=False)
+
+
+def lazy_numbers(dataset: h5py.Dataset) -> LazyMatrix:
+    """Return a real dataset of two or three dimensions, with the first two of those joined.
+
+    It keeps the file open for itself.
+    """
+    if dataset.chunks:
+        _check_chunks(dataset, _filters(dataset))
+    own = h5py.File(dataset.file.filename, "r")[dataset.name]
+    if own.ndim == 2:
+        return LazyMatrix.of(own)
+    pages, height, width = own.shape
+
+    def read(some: slice, columns: slice) -> np.ndarray:
+        rows = range(pages * height)[some]
+        return np.vstack(
+            [
+                own[page, max(rows.start - page * height, 0) : rows.stop - page * height, columns]
+                for page in range(rows.start // height, -(-rows.stop // height))
+            ]
+        )
+
+    return LazyMatrix((pages * height, width), own.dtype, read)
+
+
+def blank(dataset: h5py.Dataset) -> LazyMatrix:
+    """Return a new dataset as a matrix to be written in blocks."""
+
+    def write(rows: slice, columns: slice, values: np.ndarray) -> None:
+        dataset[rows, columns] = np.ascontiguousarray(values)  # h5py would copy under its lock
+
+    return replace(LazyMatrix.of(dataset), write=write)
 
 
 def read_shape(dataset: h5py.Dataset) -> tuple[int, ...]:

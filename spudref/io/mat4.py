@@ -13,6 +13,7 @@ from spudref.io import tree
 from spudref.io.streams import read_array
 from spudref.io.tree import Node
 from spudref.io.values import as_text, char_codes, dtype_of
+from spudref.memory import check_memory
 
 HEADER_BYTES = 20
 # The format has no signature, so a plausible name length is part of recognising it.
@@ -44,7 +45,7 @@ def read_tree(file: BinaryIO, code: int) -> Node:
 
     def variable(name: str) -> Node:
         shape, kind = listed[name]
-        tree.check_memory(8 * (shape[1] if kind == "sparse" else math.prod(shape)))
+        check_memory(8 * (shape[1] if kind == "sparse" else math.prod(shape)))
         value = loadmat(file, variable_names=[name], chars_as_strings=False, spmatrix=False)[name]
         if kind == "char":
             return Node("char", shape, lambda: as_text(char_codes(value), "utf-16-le"))

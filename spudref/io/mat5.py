@@ -19,6 +19,7 @@ from spudref.io import tree
 from spudref.io.streams import Inflated, read_array, read_exactly
 from spudref.io.tree import Node
 from spudref.io.values import MAX_DIMENSIONS, as_text, compressed_columns, dtype_of
+from spudref.memory import check_memory
 
 HEADER_BYTES, TAG_BYTES = 128, 8
 VERSION, VERSION_73 = 0x0100, 0x0200
@@ -166,7 +167,7 @@ class _Cursor:
         dtype = np.dtype(self.variable.order + _DTYPES[kind])
         if count is not None and count * dtype.itemsize != length:
             raise ValueError("an array's size does not match its data")
-        tree.check_memory(length)
+        check_memory(length)
         self.variable.used.add(self.variable)
         self.variable.stream.seek(start)
         return read_array(self.variable.stream, dtype, length // dtype.itemsize)

@@ -1,9 +1,11 @@
 """Read and write MAT v7.3: HDF5 with reversed axes, behind a 512-byte MAT header."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import h5py
 import numpy as np
@@ -22,6 +24,8 @@ from spudref.io.values import (
     is_sparse,
     matlab_shape,
 )
+from spudref.lazy import LazyMatrix
+from spudref.memory import check_memory
 
 USER_BLOCK_BYTES = 512
 HEADER_TEXT = b"MATLAB 7.3 MAT-file, written by spudref, HDF5 schema 1.00 ."
@@ -65,7 +69,9 @@ def _node(source: Source, item: Item) -> Node:
         return Node("char", shape, lambda: as_text(read(np.dtype("<u2")), "utf-16-le"))
     is_complex = access.numeric_class(item)[1]
     dtype = dtype_of(matlab_class, is_complex)
-    return Node(matlab_class, shape, lambda: read(dtype), is_complex=is_complex)
+    is_plain = item.ndim in (2, 3) and not is_complex and item.dtype == dtype and item.name
+    lazy = (lambda: access.lazy_numbers(item).T) if is_plain else None
+    return Node(matlab_class, shape, lambda: read(dtype), is_complex=is_complex, lazy=lazy)
 
 
 def _cell(source: Source, dataset: h5py.Dataset) -> Node:
@@ -75,7 +81,7 @@ def _cell(source: Source, dataset: h5py.Dataset) -> Node:
 
     @cache
     def references() -> np.ndarray:
-        tree.check_memory(dataset.size * tree.MEMBER_BYTES)
+        check_memory(dataset.size * tree.MEMBER_BYTES)
         return access.read_all(dataset).ravel()
 
     shape = matlab_shape(dataset.shape)[::-1]
@@ -96,22 +102,30 @@ def _struct(source: Source, group: h5py.Group) -> Node:
     return tree.struct(fields, lambda field: _node(source, source.member(group, field)))
 
 
-def write(path: Path, variables: dict[str, Any]) -> None:
-    """Write values in the form that `storable.storable` returns."""
-    with access.create(path, userblock_size=USER_BLOCK_BYTES) as file:
-        writer = _Writer(file)
-        for name, value in variables.items():
-            writer.store(file, name, value)
-    with path.open("rb+") as raw:
-        raw.write(HEADER_TEXT.ljust(116) + struct.pack("=8x2H", mat5.VERSION_73, 0x4D49))
+class Writer:
+    """Writes values in the form that `storable.storable` returns."""
 
-
-class _Writer:
     def __init__(self, file: h5py.File) -> None:
-        self._file = file
+        self.file = file
         self._referenced = 0
 
+    @classmethod
+    @contextmanager
+    def of(cls, path: Path) -> Iterator[Self]:
+        """Start the file, and finish it after the block."""
+        with access.create(path, userblock_size=USER_BLOCK_BYTES) as file:
+            yield cls(file)
+        with path.open("rb+") as raw:
+            raw.write(HEADER_TEXT.ljust(116) + struct.pack("=8x2H", mat5.VERSION_73, 0x4D49))
+
+    def matrix(self, name: str, shape: tuple[int, int], dtype: np.dtype) -> LazyMatrix:
+        """Start a variable whose columns come in blocks."""
+        dataset = self.file.create_dataset(name, shape[::-1], dtype)
+        _set_class(dataset, class_of(dataset))
+        return access.blank(dataset).T
+
     def store(self, parent: h5py.Group, name: str, value: Any) -> Item:
+        """Write one value."""
         matlab_class = class_of(value)
         if is_sparse(value):
             item = _store_sparse(parent.create_group(name), value)
@@ -157,11 +171,11 @@ class _Writer:
         """Return the group and name for one more referenced item."""
         if not self._referenced:
             # MATLAB always starts the group with the [] that unset elements point to.
-            blank = self._file.create_dataset("#refs#/a", data=np.zeros(2, np.uint64))
+            blank = self.file.create_dataset("#refs#/a", data=np.zeros(2, np.uint64))
             blank.attrs["MATLAB_empty"] = np.uint8(1)
             _set_class(blank, "canonical empty")
         self._referenced += 1
-        return self._file["#refs#"], f"b{self._referenced}"
+        return self.file["#refs#"], f"b{self._referenced}"
 
 
 def _store_sparse(group: h5py.Group, matrix: Any) -> h5py.Group:

@@ -3,6 +3,9 @@
 import zipfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 import numpy as np
@@ -10,6 +13,7 @@ from numpy.lib import format as npy_format
 
 from spudref.errors import InputError
 from spudref.io import tree
+from spudref.io.streams import stored_rows
 from spudref.io.tree import Node
 from spudref.io.values import class_of_dtype, compressed_columns, dtype_of, matlab_shape
 
@@ -17,14 +21,14 @@ from spudref.io.values import class_of_dtype, compressed_columns, dtype_of, matl
 SPARSE_PARTS = {"format", "shape", "data", "indices", "indptr"}
 
 
-def read_npy(file: BinaryIO) -> Node:
+def read_npy(file: BinaryIO, path: Path) -> Node:
     """Return the one array of an .npy file."""
 
     def rewound() -> AbstractContextManager[IO[bytes]]:
         file.seek(0)
         return nullcontext(file)
 
-    return tree.lone_matrix(_array(rewound))
+    return tree.lone_matrix(_array(rewound, path))
 
 
 def read_npz(file: BinaryIO) -> Node:
@@ -45,7 +49,9 @@ def read_npz(file: BinaryIO) -> Node:
     return tree.struct(names, member)
 
 
-def _array(opened: Callable[[], AbstractContextManager[IO[bytes]]]) -> Node:
+def _array(
+    opened: Callable[[], AbstractContextManager[IO[bytes]]], path: Path | None = None
+) -> Node:
     with opened() as stream:
         is_first_version = npy_format.read_magic(stream) == (1, 0)
         read_header = (
@@ -53,7 +59,7 @@ def _array(opened: Callable[[], AbstractContextManager[IO[bytes]]]) -> Node:
             if is_first_version
             else npy_format.read_array_header_2_0
         )
-        stored_shape, _, stored = read_header(stream)
+        (stored_shape, by_columns, stored), offset = read_header(stream), stream.tell()
     shape = matlab_shape(stored_shape)
 
     def read() -> np.ndarray:
@@ -68,9 +74,13 @@ def _array(opened: Callable[[], AbstractContextManager[IO[bytes]]]) -> Node:
         return Node("pickle" if stored.hasobject else stored.name)
     is_complex = stored.kind == "c"
     dtype = dtype_of(matlab_class, is_complex)
-    return Node(
+    node = Node(
         matlab_class, shape, lambda: read().astype(dtype, copy=False), is_complex=is_complex
     )
+    if not path or len(stored_shape) != 2:
+        return node
+    rows = partial(stored_rows, path, offset, stored, stored_shape[:: -1 if by_columns else 1])
+    return replace(node, lazy=lambda: rows().T if by_columns else rows())
 
 
 def _sparse(member: Callable[[str], Node]) -> Node:

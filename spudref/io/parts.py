@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from spudref import memory
 from spudref.errors import InputError
 from spudref.io import tree
 from spudref.io.subscripts import Selection
@@ -31,7 +32,16 @@ def numbers(node: Node, selection: Selection) -> Node:
                 array = array[(slice(None),) * axis + (positions,)]
         return array.reshape(selection.shape, order="F")
 
-    return replace(node, shape=selection.shape, read=read)
+    whole = node.lazy if len(selection.positions) == 2 else None
+    lazy = whole and (lambda: whole().part(*selection.positions))
+    # A part of a large array is read without the rest.
+    is_large = lazy and not memory.fits(node.size) and 0 not in selection.shape
+    return replace(
+        node,
+        shape=selection.shape,
+        read=(lambda: np.asarray(lazy())) if is_large and lazy else read,
+        lazy=lazy,
+    )
 
 
 def chosen(selection: Selection) -> list[int]:
@@ -60,7 +70,7 @@ def squeezed(node: Node) -> Node:
     shape, read = (*sides, *[1] * (2 - len(sides))), node.read
     if not read:
         return replace(node, shape=shape)
-    return replace(node, shape=shape, read=lambda: read().reshape(shape, order="F"))
+    return replace(node, shape=shape, read=lambda: read().reshape(shape, order="F"), lazy=None)
 
 
 def joined(members: list[tuple[str, Node]], axis: int) -> Node:

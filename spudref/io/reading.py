@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +17,7 @@ from spudref.io import choice, lookup, names
 from spudref.io.atomic import PathLike
 from spudref.io.detect import open_tree
 from spudref.io.tree import Node, read_value
+from spudref.io.values import dtype_of
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Loaded:
     notes: tuple[str, ...] = ()
 
 
-def load(path: PathLike | BinaryIO, name: str | None = None) -> Any:
+def load(path: PathLike | BinaryIO, name: str | None = None, *, lazy: bool = False) -> Any:
     """Read one value from a file, with the shape and class that MATLAB shows.
 
     The format is told from the content: MAT v4 to v7.3, HDF5, Octave's text, gzipped text and
@@ -78,6 +79,9 @@ def load(path: PathLike | BinaryIO, name: str | None = None) -> Any:
         A variable, or a part of one as MATLAB writes it, counting from 1: ``exp.Y``, ``runs{2}``,
         ``T(2:end,:)``, ``[data.trial{:}]``. What subscripts select is squeezed. By default ``Y``,
         or else the only value in the file that could be the data.
+    lazy : bool
+        Leave a real matrix in its file, as a `LazyMatrix`, if that is a v7.3, HDF5, ``.npy`` or
+        EEGLAB file. `recover` and `encode` then read it in blocks. Anything else loads as usual.
 
     Returns
     -------
@@ -91,7 +95,8 @@ def load(path: PathLike | BinaryIO, name: str | None = None) -> Any:
     InputError
         If the file is missing, damaged, foreign or too large, or the name is missing or ambiguous.
     """
-    return load_named(path, name).value
+    with _opened(path) as root:
+        return _read(*_find(root, name, "Y"), path if lazy else None).value
 
 
 def load_named(path: PathLike | BinaryIO, name: str | None = None) -> Loaded:
@@ -110,12 +115,14 @@ def load_named(path: PathLike | BinaryIO, name: str | None = None) -> Loaded:
         return _read(*_find(root, name, "Y"))
 
 
-def load_matrix(path: PathLike | BinaryIO, name: str | None = None, usual: str = "Y") -> Loaded:
+def load_matrix(
+    path: PathLike | BinaryIO, name: str | None = None, usual: str = "Y", *, lazy: bool = False
+) -> Loaded:
     """Return `load_named` of a matrix of numbers, or raise InputError with a name that gives one.
 
     Parameters
     ----------
-    path, name
+    path, name, lazy
         As in `load`.
     usual : str
         The variable to prefer if no name is given.
@@ -128,7 +135,7 @@ def load_matrix(path: PathLike | BinaryIO, name: str | None = None, usual: str =
         name, node = _find(root, name, usual)
         if not node.is_numeric or len(node.shape) != 2:
             raise choice.not_a_matrix(root, name, node)
-        return _read(name, node)
+        return _read(name, node, path if lazy else None)
 
 
 def _find(root: Node, name: str | None, usual: str) -> names.Member:
@@ -148,8 +155,18 @@ def _named(root: Node, name: object) -> Node:
     return lookup.find(root, name)
 
 
-def _read(name: str, node: Node) -> Loaded:
-    return Loaded(read_value(node), name, node.notes)
+def _read(name: str, node: Node, left_in: PathLike | BinaryIO | None = None) -> Loaded:
+    """Read a value, unless it can be `left_in` a file that has a path."""
+    is_matrix = len(node.shape) == 2 and node.size
+    if not (node.lazy and is_matrix and isinstance(left_in, str | os.PathLike)):
+        return Loaded(read_value(node), name, node.notes)
+    matrix, dtype = node.lazy(), dtype_of(node.matlab_class, node.is_complex)
+
+    def read(rows: slice, columns: slice) -> np.ndarray:
+        with _explaining(left_in):
+            return matrix.read(rows, columns).astype(dtype, copy=False)
+
+    return Loaded(replace(matrix, dtype=dtype, read=read), name, node.notes)
 
 
 def inspect(
@@ -203,10 +220,15 @@ def _on_disk(source: PathLike | BinaryIO) -> Iterator[Path]:
 def _opened(source: PathLike | BinaryIO) -> Iterator[Node]:
     """Yield the file's tree, and turn every failure to read it into InputError."""
     path = source if isinstance(source, str | os.PathLike) else f"the {type(source).__name__}"
+    with _explaining(path), _on_disk(source) as file, open_tree(file) as root:
+        yield root
+
+
+@contextmanager
+def _explaining(path: PathLike) -> Iterator[None]:
     try:
-        # Damaged numbers may not fit their class, which is no reason for a warning.
-        with np.errstate(all="ignore"), _on_disk(source) as file, open_tree(file) as root:
-            yield root
+        with np.errstate(all="ignore"):  # damaged numbers may not fit their class
+            yield
     except MissingExtraError:
         raise
     except InputError as error:

@@ -2,11 +2,13 @@
 
 import io
 import zlib
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from spudref.io.values import BLOCK_BYTES
+from spudref.lazy import LazyMatrix
 
 # A first read this small keeps the listing of many compressed variables cheap.
 FIRST_READ_BYTES = 2**10
@@ -83,3 +85,25 @@ class Inflated(io.RawIOBase):
         # Some MATLAB files stop short of the checksum, but they do have the declared length.
         if not self._zlib.eof and self._position != length:
             raise ValueError("a compressed variable has the wrong length")
+
+
+def stored_rows(path: Path, offset: int, dtype: np.dtype, shape: tuple[int, ...]) -> LazyMatrix:
+    """Return the matrix whose rows follow each other in a file, from byte ``offset`` on.
+
+    A memory map would count against a job's limit on address space.
+    """
+    path, (height, width) = path.resolve(), shape
+    if path.stat().st_size < offset + height * width * dtype.itemsize:
+        raise EOFError("the file ends before its last number")
+
+    def read(some_rows: slice, some_columns: slice) -> np.ndarray:
+        rows, columns = range(height)[some_rows], range(width)[some_columns]
+        part = np.empty((len(rows), len(columns)), dtype)
+        with path.open("rb") as file:
+            for row, run in zip(rows, [part] if len(columns) == width else part, strict=False):
+                file.seek(offset + (row * width + columns.start) * dtype.itemsize)
+                if file.readinto(run.reshape(-1).view(np.uint8).data) < run.nbytes:
+                    raise EOFError("the file ends before its last number")
+        return part
+
+    return LazyMatrix((height, width), dtype, read)

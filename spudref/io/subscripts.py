@@ -12,7 +12,7 @@ import numpy as np
 
 from matlab_compat.indexing import Matrix, colon
 from spudref.errors import InputError
-from spudref.io.tree import check_memory
+from spudref.memory import check_memory
 
 ROUNDINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "floor": np.floor,

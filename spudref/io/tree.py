@@ -1,17 +1,17 @@
 """A file's contents as a tree whose data is read only on request, within limits."""
 
 import math
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spudref import memory
 from spudref.errors import InputError
 from spudref.io.values import DTYPES, StructArray, Unreadable, class_of, dtype_of
+from spudref.lazy import LazyMatrix
+from spudref.memory import check_memory
 
 if TYPE_CHECKING:
     from spudref.io.table import Table
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 MAX_DEPTH = 100
 # A longer listing helps nobody, and a small compressed file can declare billions of values.
 MAX_VALUES = 10**6
-# Of the machine's memory, or the job's. The rest is left to the system and to other programs.
-MEMORY_SHARE = 0.75
 # About what Python spends on each small array or dict in a container.
 MEMBER_BYTES = 200
 
@@ -43,6 +41,8 @@ class Node:
     nonzeros: int | None = None  # how many entries a sparse matrix stores; None if dense
     resolve: "Callable[[], Node] | None" = None  # what it stands for when named, at some cost
     table: "Table | None" = None  # the table whose numbers these are
+    # The numbers of a dense array, left in their file. Further dimensions run on as more columns.
+    lazy: Callable[[], LazyMatrix] | None = None
     is_metadata: bool = False  # the format says that it is not the data
     notes: tuple[str, ...] = ()  # what the user should be told on reading it
 
@@ -121,37 +121,6 @@ def lone_matrix(matrix: Node) -> Node:
     return struct(["Y"], lambda _: matrix)
 
 
-@cache
-def memory_limit() -> float:
-    """Return the most bytes that one load may take."""
-    if not hasattr(os, "sysconf"):
-        return math.inf  # Windows never overcommits, so there too large a request fails cleanly
-    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return MEMORY_SHARE * min([machine, *group_limits(Path("/"))])
-
-
-def group_limits(root: Path) -> Iterator[int]:
-    """Yield the limits that a container or a job sets, on our control group or any above it."""
-    membership = root / "proc/self/cgroup"
-    for line in membership.read_text("utf-8").splitlines() if membership.exists() else []:
-        _, controllers, group = line.split(":", 2)
-        name = "memory.limit_in_bytes" if controllers else "memory.max"  # version 1, or 2
-        for folder in (Path(group.lstrip("/")) / name).parents:
-            file = root / "sys/fs/cgroup" / controllers / folder / name
-            if os.access(file, os.R_OK) and (limit := file.read_text("utf-8").strip()).isdigit():
-                yield int(limit)
-
-
-def check_memory(nbytes: int) -> None:
-    """Refuse to go on if ``nbytes`` cannot be held."""
-    if nbytes > memory_limit():
-        raise InputError(
-            f"It declares {min(nbytes, 2**100) / 2**30:,.1f} GiB of data, past the limit of "
-            f"{memory_limit() / 2**30:,.1f} GiB of memory here. If the file is not damaged, "
-            "load a smaller part of it or use a larger machine."
-        )
-
-
 def check_count(values: int) -> None:
     """Refuse to go through more values than anyone could use."""
     if values > MAX_VALUES:
@@ -172,7 +141,7 @@ def check_depth(depth: int) -> None:
 
 def read_value(top: Node) -> Any:
     """Read ``top`` and everything inside it."""
-    spent, limit = 0, memory_limit()
+    spent, limit = 0, memory.limit()
 
     def read(node: Node, depth: int) -> Any:
         nonlocal spent

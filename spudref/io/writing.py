@@ -1,13 +1,19 @@
 """`save`: the way out for every format."""
 
+import math
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from spudref import memory
 from spudref.errors import InputError
 from spudref.io import mat5_writer
 from spudref.io.atomic import PathLike, atomic_write
 from spudref.io.storable import storable_fields
+from spudref.lazy import LazyMatrix
 
 FORMATS = ("v7", "v7.3", "hdf5")
 HDF5_SUFFIXES = (".h5", ".hdf5")
@@ -49,7 +55,8 @@ def save(
         ``[]`` and a vector a row. Python's and NumPy's default integers become doubles.
     format : {"v7", "v7.3", "hdf5"}, optional
         By default "hdf5" for a name that ends in ``.h5`` or ``.hdf5``, and otherwise "v7".
-        "v7" gives way to "v7.3" when a variable reaches MATLAB's limit of 2 GiB.
+        "v7" gives way to "v7.3" when a variable reaches MATLAB's limit of 2 GiB, or is a
+        `LazyMatrix` too large for memory, which is written in blocks.
         A name of another format, such as ``.npz`` or ``.csv``, is refused unless this is given.
     overwrite : bool
         Whether an existing file may be replaced.
@@ -59,16 +66,61 @@ def save(
     InputError
         If a name or value has no MATLAB form, or the file cannot be written.
     """
-    check_format(path, format)
-    if format is None:
-        format = "hdf5" if Path(path).suffix.lower() in HDF5_SUFFIXES else "v7"
-    if not isinstance(variables, Mapping):
-        raise InputError('variables must be a dict of names and values, such as {"Y": Y}.')
-    values = storable_fields(variables)
-    with atomic_write(path, overwrite) as draft:
-        if format == "v7" and all(map(mat5_writer.holds, values.values())):
-            mat5_writer.write(draft, values)
-        else:
-            from spudref.io import hdf5, mat73  # h5py is slow to import
+    with Draft(path, format, overwrite) as draft:
+        draft.finish(variables)
 
-            (hdf5 if format == "hdf5" else mat73).write(draft, values)
+
+class Draft(ExitStack):
+    """A file that `save` would write, which takes its place when the ``with`` block ends well."""
+
+    def __init__(self, path: PathLike, format: str | None, overwrite: bool) -> None:
+        super().__init__()
+        check_format(path, format)
+        self._format = format or ("hdf5" if Path(path).suffix.lower() in HDF5_SUFFIXES else "v7")
+        self._atomic, self._writer = atomic_write(path, overwrite), None
+        self._begun: set[str] = set()
+
+    def matrix(self, name: str, shape: tuple[int, int], dtype: Any = float) -> LazyMatrix:
+        """Start a variable of real numbers that is written in blocks, or start it again."""
+        writer = self._opened()
+        if name in self._begun:
+            del writer.file[name]
+        self._begun.add(name)
+        return writer.matrix(name, shape, np.dtype(dtype))
+
+    def finish(self, variables: Mapping[str, Any]) -> None:
+        """Write those of the variables that `matrix` has not started."""
+        if not isinstance(variables, Mapping):
+            raise InputError('variables must be a dict of names and values, such as {"Y": Y}.')
+        lazy = {name: value for name, value in variables.items() if _needs_blocks(value)}
+        values = storable_fields(
+            {
+                name: None if name in lazy or name in self._begun else value
+                for name, value in variables.items()
+            }
+        )
+        if (
+            self._format == "v7"
+            and not (lazy or self._begun)
+            and all(map(mat5_writer.holds, values.values()))
+        ):
+            return mat5_writer.write(self.enter_context(self._atomic), values)
+        writer = self._opened()
+        for name, value in values.items():
+            if name in lazy.keys() - self._begun:
+                lazy[name].copy_to(self.matrix(name, lazy[name].shape, lazy[name].dtype))
+            elif name not in self._begun:
+                writer.store(writer.file, name, value)
+
+    def _opened(self) -> Any:
+        from spudref.io import hdf5, mat73  # h5py is slow to import
+
+        if self._writer is None:
+            kind: Any = (hdf5 if self._format == "hdf5" else mat73).Writer
+            self._writer = self.enter_context(kind.of(self.enter_context(self._atomic)))
+        return self._writer
+
+
+def _needs_blocks(value: Any) -> bool:
+    is_plain = isinstance(value, LazyMatrix) and value.dtype.kind in "iuf"
+    return is_plain and not memory.fits(math.prod(value.shape))

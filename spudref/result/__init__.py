@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spudref.arrays import Array, like, namespace, to_host
+from spudref.arrays import Array, like
+from spudref.lazy import LazyMatrix
 from spudref.regime import Regime, check_regime
 from spudref.result.encoding import encode_with
 from spudref.result.saved import read_result, stored_info
@@ -18,6 +19,7 @@ from spudref.solvers.candidate import recurring
 from spudref.solvers.checks.unmixed import RECURS
 from spudref.solvers.conclusion import Answer, listing
 from spudref.solvers.precision import Precision
+from spudref.validation import is_device_array, off_device
 
 if TYPE_CHECKING:
     from spudref.io import PathLike
@@ -31,7 +33,7 @@ class Result(Answer):
     ----------
     X : array of shape (n, p)
         Dense storage, with exact zeros unless the reason says that it has none.
-        It is what `encode` gives for Y.
+        It is what `encode` gives for Y. If it would not fit in memory, it is a `LazyMatrix`.
     status : {"exact", "approximate", "unresolved"}
     reason : str
         Why the status is what it is and, if unresolved, what would help.
@@ -50,6 +52,8 @@ class Result(Answer):
         The root mean square of the rows' levels of noise. 0 if A X + offset is Y, to rounding.
     outliers : ndarray of int
         The columns of Y, counting from 0, that have no sparse code. Empty if unresolved.
+    nonzeros : int or None
+        In X, outliers aside. None in a result that was loaded.
     model : Model
         What `encode` uses. ``model.noise.levels`` has each row's level, if there is noise.
     rank : int
@@ -83,12 +87,15 @@ class Result(Answer):
     @cached_property
     def A(self) -> Array:
         """The atoms, of shape (m, n), with unit length and a positive largest entry."""
-        return like(self.model.A, self.X)
+        return self._like_X(self.model.A)
 
     @cached_property
     def offset(self) -> Array:
         """Of shape (m, 1): Y = A X + offset + noise. Exactly zero unless Y shows one."""
-        return like(self.model.offset, self.X)
+        return self._like_X(self.model.offset)
+
+    def _like_X(self, values: np.ndarray) -> Array:
+        return like(values, self.X) if is_device_array(self.X) else values
 
     @property
     def reproducible(self) -> np.ndarray:
@@ -104,9 +111,10 @@ class Result(Answer):
     @cached_property
     def regime(self) -> Regime:
         """The theory's conditions, at the density of the X that was found, outliers aside."""
-        xp, (n, p) = namespace(self.X), self.X.shape
-        nonzeros = int(xp.count_nonzero(self.X))
-        nonzeros -= int(xp.count_nonzero(self.X[:, like(self.outliers, self.X)]))
+        X, (n, p), nonzeros = self.X, self.X.shape, self.nonzeros
+        if nonzeros is None:  # a result from a file
+            X = X if isinstance(X, LazyMatrix) else LazyMatrix.of(off_device(X))
+            nonzeros = X.copy_to(None) - X.part(None, self.outliers).copy_to(None)
         p = max(p - len(self.outliers), 1)
         return check_regime(n=n, p=p, theta=Fraction(nonzeros, n * p))
 
@@ -154,8 +162,12 @@ class Result(Answer):
         """
         from spudref.io import save
 
+        save(path, self.variables(), format, overwrite)
+
+    def variables(self) -> dict[str, Any]:
+        """Return what `save` writes."""
         info = stored_info(self) | {"regime": self.regime.as_dict()}
-        save(path, {"A": self.model.A, "X": to_host(self.X), "info": info}, format, overwrite)
+        return {"A": self.model.A, "X": self.X, "info": info}
 
     def __repr__(self) -> str:
         (m, n), p = self.A.shape, self.X.shape[1]

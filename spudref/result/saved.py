@@ -1,10 +1,13 @@
 """The struct ``info`` of a saved result: writing it, and reading it in any format version."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spudref import memory
 from spudref.errors import InputError
+from spudref.lazy import ALL, LazyMatrix
 from spudref.solvers.candidate import Finding
 from spudref.solvers.model import Model, Noise, Prior
 from spudref.solvers.precision import ROUNDING_MARGIN, Precision
@@ -72,7 +75,9 @@ def read_result(path: "PathLike") -> dict[str, Any]:
     refusal = f"{path} is not a result saved by spudref, which holds A, X and the struct info."
     if not {"A", "X", "info"} <= {entry.name for entry in inspect(path)}:
         raise InputError(refusal)
-    A, X, info = (load(path, name) for name in ("A", "X", "info"))
+    A, X, info = load(path, "A"), load(path, "X", lazy=True), load(path, "info")
+    if isinstance(X, LazyMatrix) and memory.fits(math.prod(X.shape)):
+        X = X.read(ALL, ALL)
     try:
         version = info["format_version"].item()
         if version > FORMAT_VERSION:

@@ -8,10 +8,9 @@ import numpy as np
 from spudref.arrays import Array, like, to_host, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding
-from spudref.solvers.checks.outliers import find_outliers
 from spudref.solvers.checks.shapes import KINDS, row_kinds
-from spudref.solvers.coding import Coder
 from spudref.solvers.data import Data
+from spudref.solvers.every_column import Coded
 from spudref.solvers.model import Model
 from spudref.solvers.precision import Precision
 from spudref.solvers.standard_form import in_standard_form
@@ -38,9 +37,10 @@ class Answer:
     noise_level: float
     findings: tuple[Finding, ...]
     outliers: np.ndarray
+    nonzeros: int | None = None
 
     def times(self, scale: float) -> "Answer":
-        """Return the answer for Y times `scale`."""
+        """Return the answer for Y times `scale`. Its X is so already."""
         model, precision = self.model, self.model.precision
         model = replace(
             model,
@@ -49,43 +49,49 @@ class Answer:
             prior=model.prior and model.prior.scaled(np.array(scale)),
             precision=Precision(precision.relative, precision.absolute * scale),
         )
-        return replace(self, model=model, X=self.X * scale, noise_level=self.noise_level * scale)
+        return replace(self, model=model, noise_level=self.noise_level * scale)
 
 
-def conclude(data: Data, candidate: Candidate, n_atoms: int | None, budget: Budget) -> Answer:
-    """Code Y, and call the candidate exact or approximate if every one of its checks passed."""
+def finished(data: Data, candidate: Candidate, n_atoms: int | None) -> Candidate:
+    """Return the candidate in standard form, with the number of atoms that was insisted on."""
     if n_atoms not in (None, candidate.model.A.shape[1]):
         candidate = _resized(data, candidate, n_atoms)
     candidate = in_standard_form(candidate)
-    model, errors, X = candidate.model, candidate.atom_errors, candidate.X
+    model, errors = candidate.model, candidate.atom_errors
     if model.noise and errors is not None and candidate.passed:
         error = Precision(float(np.median(errors)))  # in a long column it outweighs the noise
         model = replace(model, precision=model.precision.coarser(error))
-    X = Coder(model)(data.Y) if X is None else X
+    return replace(candidate, model=model)
 
+
+def conclude(
+    data: Data, candidate: Candidate, coded: Coded, n_atoms: int | None, budget: Budget
+) -> Answer:
+    """Call a `finished` candidate exact or approximate if every one of its checks passed."""
+    model, errors, X = candidate.model, candidate.atom_errors, coded.sampled
     findings = tuple(_with_kinds(finding, X) for finding in candidate.findings)
     status: Status = "unresolved"
-    outliers, samples = np.zeros(0, int), len(data.linear.columns)
+    outliers, samples = np.zeros(0, int), len(data.columns)
     if candidate.passed:
         status = "exact" if candidate.is_exact else "approximate"
-        if not (model.prior and model.prior.is_heavy):
-            outliers = find_outliers(model, data, X, candidate.counts)
-        reason = _praise(model, len(outliers) / X.shape[1])
+        outliers = coded.outliers
+        reason = _praise(model, len(outliers) / coded.X.shape[1])
     elif budget.expired:
         reason = "The time limit ran out. Allow more time."
     elif samples < 2 * len(X):
         reason = f"{samples} nonzero samples are too few to pin down {len(X)} atoms."
     else:
         reason = next(finding.advice for finding in findings if not finding.passed)
-        if data.linear.rank < min(len(model.A), n_atoms or 0):
-            reason += f" Y has rank {data.linear.rank}."
+        if data.rank < min(len(model.A), n_atoms or 0):
+            reason += f" Y has rank {data.rank}."
 
     verified = _verified(candidate)
     if errors is None:
         errors = np.full(len(X), _relative_residual(data, model, X) if candidate.passed else 1.0)
     estimate = _root_mean_square(errors) if candidate.passed else np.nan
     level = _root_mean_square(model.noise.levels) if model.noise else 0.0
-    return Answer(model, X, status, reason, verified, errors, estimate, level, findings, outliers)
+    verdict = status, reason, verified, errors, estimate, level, findings, outliers
+    return Answer(model, coded.X, *verdict, coded.nonzeros)
 
 
 def _root_mean_square(values: np.ndarray) -> float:
@@ -103,7 +109,7 @@ def _resized(data: Data, candidate: Candidate, n: int) -> Candidate:
     doubts = 1.0 * ~candidate.sound + (0 if errors is None else errors)
     kept = candidate.with_atoms(np.sort(np.argsort(doubts, kind="stable")[:n]))
     model, extra = kept.model, np.arange(min(found, n), n)
-    Y = to_host(data.Y)[:, data.linear.columns]
+    Y = to_host(data.Y)[:, data.columns]
     A = np.hstack([model.A, draw_atoms(Y, len(extra), np.random.default_rng(0))])
     model = replace(model, A=A, prior=model.prior and model.prior.extended(len(extra)))
     advice = f"The data show {found} atoms, not {n}. Ask for {found} atoms, or for no number."
@@ -163,7 +169,7 @@ def listing(noun: str, indices: np.ndarray) -> str:
 
 def _relative_residual(data: Data, model: Model, X: Array) -> float:
     """Return by what share exact codes miss some of their columns, as the atoms' error does."""
-    columns = data.linear.columns[:: 1 + len(data.linear.columns) // 32]
+    columns = data.columns[:: 1 + len(data.columns) // 32]
     Y, codes = (to_host(part[:, like(columns, X)]) for part in (data.Y, X))
     misses, lengths = (
         unit_columns(part)[1] for part in (Y - model.offset - model.A @ codes, Y - model.offset)

@@ -48,7 +48,7 @@ def noisy_zeros(search: Search) -> Iterator[Candidate]:
     """Fit the likelihood. With scant samples, what looks like noise may be a dense exact X."""
     if search.may_unmix:
         yield from search.fits(search.likelihood.from_axes(), searched=bool(search.n_atoms))
-    scant = len(search.data.linear.columns) < SCANT_SAMPLES * search.rank
+    scant = len(search.data.columns) < SCANT_SAMPLES * search.rank
     if search.at_rank and search.is_open and scant:
         yield from search.square.persistently(patient=False)
 
@@ -73,7 +73,7 @@ def more_atoms(search: Search) -> Iterator[Candidate]:
 def halves(search: Search) -> Iterator[Candidate]:
     """Check the unmixing. A row that its halves are sure of, with no zeros, ends the search."""
     if search.may_unmix and search.is_open:
-        yield search.unmixing.checked(search.unmixing_leads and search.likelihood.heavy)
+        yield search.checked_unmixing()
         no_zeros_seen = search.within and not search.square.any_verified
         search.zeros_ruled_out = search.unmixing.has_a_sure_row and no_zeros_seen
 
@@ -95,7 +95,7 @@ def other_counts(search: Search) -> Iterator[Candidate]:
     if not n or search.zeros_ruled_out or (search.best and search.best.passed):
         return
     if search.within:
-        if len(data.linear.columns) > 4 * search.rank:
+        if len(data.columns) > 4 * search.rank:
             other = solve(data, None, search.rng, search.budget)
             yield from [other] * other.passed
         return

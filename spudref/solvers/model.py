@@ -68,6 +68,12 @@ class Prior:
         return self.scales**2
 
     @cached_property
+    def relative_odds(self) -> np.ndarray:
+        """Each row's odds of a nonzero, over the typical row's."""
+        odds = self.rates / (1 - self.rates)
+        return odds / np.median(odds)
+
+    @cached_property
     def price(self) -> float:
         """What a typical nonzero adds to minus twice the log density, if the noise is 1."""
         odds = np.maximum(1 / self.rates - 1, 1)

@@ -14,7 +14,7 @@ import scipy.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spudref import InputError
+from spudref import InputError, memory
 from spudref.io import inspect, load, save, tree
 from tests.io.support import assert_same, peak_memory, sample_workspace
 
@@ -159,7 +159,7 @@ def test_a_size_beyond_memory_is_listed_but_refused_before_allocating(tmp_path, 
 def test_the_memory_limit_covers_all_of_a_container_and_text(tmp_path, monkeypatch):
     save(tmp_path / "a.mat", {"runs": [np.ones((10, 100))] * 3})
     np.savetxt(tmp_path / "a.txt", np.ones((30, 100)))
-    monkeypatch.setattr(tree, "memory_limit", lambda: 20_000)
+    monkeypatch.setattr(memory, "limit", lambda: 20_000)
     assert load(tmp_path / "a.mat", "runs{3}").shape == (10, 100)
     for file, name in (("a.mat", "runs"), ("a.txt", "Y")):
         with pytest.raises(InputError, match=r"(?i)memory"):
@@ -175,12 +175,12 @@ def test_the_memory_limit_covers_all_of_a_container_and_text(tmp_path, monkeypat
     ],
 )
 def test_the_memory_of_a_container_or_a_job_is_seen(tmp_path, membership, files):
-    assert not list(tree.group_limits(tmp_path))
+    assert not list(memory.group_limits(tmp_path))
     files = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
     for name, text in (files | {"proc/self/cgroup": membership}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert list(tree.group_limits(tmp_path)) == [1000]
+    assert list(memory.group_limits(tmp_path)) == [1000]
 
 
 def test_a_listing_is_bounded(tmp_path, monkeypatch):

@@ -1,45 +1,106 @@
 """Find the columns of Y that do not follow the sparse model."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from spudref.arrays import Array, namespace, to_host
+from spudref.arrays import Array, cast, namespace, to_host, unit_columns
 from spudref.solvers.coding.noisy import too_long
 from spudref.solvers.data import Data
 from spudref.solvers.model import Model, Noise
+from spudref.solvers.precision import SOLVER_ERROR
 
 # A code this full, beside the longest possible, is dense. It is an outlier if chance explains
 # under this share of such codes.
 DENSE_SHARE, OUTLIER_CHANCE = 0.7, 1e-3
 
 
-def crowded_columns(counts: np.ndarray, longest: int) -> np.ndarray:
-    """Return the columns with too many nonzeros to come from the same model as the others."""
+def crowded_size(tally: np.ndarray, foreseen: bool = False) -> int:
+    """Return the least size of a code that is too full to come from the same model as the others.
+
+    `tally` counts the codes of each size, up to the longest possible. If the size is to be
+    `foreseen` for other columns, any number of those may be outliers.
+    """
+    longest, total = len(tally) - 1, tally[1:].sum()
     least = max(int(np.ceil(DENSE_SHARE * longest)), 2)
-    usual = counts[(counts > 0) & (counts < least)]
-    if counts.max() < least or 2 * len(usual) <= np.count_nonzero(counts):  # dense is the rule
-        return np.zeros(0, int)
-    theta, sizes = usual.mean() / longest, np.arange(least, longest + 1)
+    if least > longest or 2 * tally[1:least].sum() <= total:  # dense is the rule
+        return longest + 1
+    theta = tally[:least] @ np.arange(least) / tally[1:least].sum() / longest
+    sizes = np.arange(least, longest + 1)
     # Chernoff's bound on the chance that a sparse column has each of those sizes, or more.
     share = np.minimum(sizes / longest, 1 - 1e-12)
     surprise = share * np.log(share / theta) + (1 - share) * np.log((1 - share) / (1 - theta))
-    expected = np.count_nonzero(counts) * np.exp(-longest * surprise)
-    found = np.bincount(counts, minlength=longest + 1)[::-1].cumsum()[::-1][sizes]
-    beyond = sizes[expected < OUTLIER_CHANCE * found]
-    return np.flatnonzero(counts >= beyond[0]) if len(beyond) else np.zeros(0, int)
-
-
-def find_outliers(model: Model, data: Data, X: Array, counts: np.ndarray | None) -> np.ndarray:
-    """Return the columns whose codes are crowded, or miss them by more than noise ever would."""
-    if counts is None:
-        counts = to_host(namespace(X).count_nonzero(X, axis=0))
-    outliers = crowded_columns(counts, min(len(X), data.linear.rank))
-    if model.noise is None and len(X) >= data.linear.rank - model.offset.any():
-        return outliers  # every column is reproduced
-    noise = model.noise or Noise(
-        1e-100 + to_host(data.linear.row_scales) * model.precision.relative
+    found = total if foreseen else tally[::-1].cumsum()[::-1][sizes]
+    return int(
+        sizes[total * np.exp(-longest * surprise) < OUTLIER_CHANCE * found].min(initial=longest + 1)
     )
-    white = noise.whiten(to_host(data.Y) - model.offset)
-    misfits = np.hypot.reduce(white - noise.whiten(model.A) @ to_host(X))
-    error = max(model.precision.relative, 0 if model.noise else 1e-4)
-    allowed = too_long(len(white), 6) ** 0.5 + 3 * error * np.hypot.reduce(white)
-    return np.union1d(outliers, np.flatnonzero(misfits > 1.5 * allowed))
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A `tally` of some codes by size, and the `suspects` among them, with their `sizes`.
+
+    Those that miss their columns by more than noise ever would are `misfits`.
+    """
+
+    tally: np.ndarray
+    suspects: np.ndarray
+    sizes: np.ndarray
+    misfits: np.ndarray
+
+
+class Lookout:
+    """Looks at one block of columns after another, in a model that has passed or not."""
+
+    def __init__(self, model: Model, data: Data, passed: bool) -> None:
+        (m, n), rank, self._model = model.A.shape, data.rank, model
+        self._longest, self._least, self._noise = min(n, rank), 0, model.noise
+        self._error = model.precision.relative
+        if not passed or (model.prior and model.prior.is_heavy):
+            self._least, self._noise = n + 1, None
+        elif not model.noise and (
+            n < rank - model.offset.any() or (data.chosen is not None and rank < m)
+        ):
+            rounding = to_host(data.linear.row_scales) * self._error + model.precision.absolute
+            self._noise = Noise(1e-100 + rounding)
+            # A faint atom in columns that no search has seen would have raised the rank.
+            self._error = (
+                max(self._error, 1e-4)
+                if data.chosen is None
+                else 1e2 * (self._error + SOLVER_ERROR)
+            )
+
+    def expect(self, X: Array) -> None:
+        """Note from now on only the codes that would be too full beside these."""
+        self._least = self._least or crowded_size(self._capped(self(None, X).tally), foreseen=True)
+
+    def __call__(
+        self, Y: Array, X: Array, start: int = 0, sizes: np.ndarray | None = None
+    ) -> Sighting:
+        """Look at the columns from `start` on. The `sizes` of their codes may be known."""
+        sizes = to_host((X != 0).sum(axis=0)) if sizes is None else sizes
+        misfits, noise = np.zeros(len(sizes), bool), self._noise
+        if noise and Y is not None:
+            white = noise.whiten(Y - cast(self._model.offset, Y))
+            lengths = unit_columns(white)[1]
+            white -= cast(noise.whiten(self._model.A), Y) @ X
+            white /= too_long(len(white), 6) ** 0.5 + 3 * self._error * lengths
+            misfits = to_host(namespace(Y).einsum("ij,ij->j", white, white) > 1.5**2)
+        suspects = np.flatnonzero(
+            misfits | (sizes >= max(self._least, DENSE_SHARE * self._longest))
+        )
+        tally = np.bincount(sizes, minlength=len(X) + 1)
+        return Sighting(tally, start + suspects, sizes[suspects], misfits[suspects])
+
+    def outliers(self, sightings: list[Sighting]) -> tuple[np.ndarray, int]:
+        """Return the outliers among all the columns, and the nonzeros of the others."""
+        tally = np.sum([each.tally for each in sightings], axis=0)
+        suspects, sizes, misfits = (
+            np.concatenate([getattr(each, name) for each in sightings])
+            for name in ("suspects", "sizes", "misfits")
+        )
+        odd = misfits | (sizes.clip(max=self._longest) >= crowded_size(self._capped(tally)))
+        return suspects[odd], int(tally @ np.arange(len(tally)) - sizes[odd].sum())
+
+    def _capped(self, tally: np.ndarray) -> np.ndarray:
+        return np.append(tally[: self._longest], tally[self._longest :].sum())

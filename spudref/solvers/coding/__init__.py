@@ -25,13 +25,16 @@ class Coder:
         """Return the codes of real samples of shape (m, p), in float64."""
         xp, (m, p), n = namespace(Y), Y.shape, len(self._used)
         X = zeros((n, p), Y, xp.float64)
-        width = max(BLOCK_ENTRIES // (2 * max(m, n)), 256)
+        # Each thread's share is large enough to pay for the few columns that need a second try.
+        width = max(
+            min(p // 2 + 1, 2 * BLOCK_ENTRIES // max(m, n)), BLOCK_ENTRIES // (4 * max(m, n)), 256
+        )
 
         def code(columns: Array | slice) -> None:
             X[:, columns] = thorough(xp.astype(Y[:, columns], xp.float64, copy=False))
 
         if self._short.slots:
-            blocks = column_blocks(Y, 2 * width)
+            blocks = column_blocks(Y, width)
             left = indices(xp.concat(each(lambda at: self._short(Y[:, at], X[:, at]), blocks)))
             blocks = [left[block] for block in column_blocks(left[None], width)]
         else:

@@ -4,9 +4,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from spudref.arrays import Array, cast, indices, like, namespace, take_columns, unit_columns, zeros
+from spudref.arrays import (
+    Array,
+    cast,
+    column_blocks,
+    indices,
+    like,
+    namespace,
+    take_columns,
+    unit_columns,
+    zeros,
+)
 from spudref.solvers.coding.guided import atom_price, noisy_codes
-from spudref.solvers.coding.propagation import Filter, Guess, Posterior
+from spudref.solvers.coding.propagation import PASS_ENTRIES, Filter, Guess, Posterior
 from spudref.solvers.model import Model, Noise
 
 # Every code is still after about this many passes. Most are sooner: no entry's view then moves by
@@ -51,7 +61,8 @@ class NoisyCoder:
         allowance = xp.hypot(xp.ones_like(error), error)
         Y /= allowance
         if prior:
-            X = self._likeliest(Y)
+            blocks = column_blocks(Y, max(PASS_ENTRIES // max(m, n), 256))
+            X = xp.concat([self._likeliest(Y[:, block]) for block in blocks], axis=1)
             misfits, sizes = ((Y - A @ X) ** 2).sum(axis=0), (X != 0).sum(axis=0)
             doubtful = (misfits > too_long(m, 3)) | (sizes > too_many(prior.rates, 3)) | (n > m)
             if len(doubtful := indices(doubtful)):

@@ -22,6 +22,8 @@ DAMPING = 0.8
 EXCESS_DEVIATIONS = 3.0
 # A guess is never this many times less certain than the prior, or a column could run away.
 MOST_DOUBT = 10.0
+# A pass is fastest on about this many entries at once.
+PASS_ENTRIES = 2**18
 
 
 @dataclass(eq=False)
@@ -84,14 +86,14 @@ class Filter:
         self.axes, self.gains, self.mixing = np.linalg.svd(self.A * root, full_matrices=False)
         reach, shares = self.mixing.T * self.gains, doubt[:, None] * self.mixing.T**2
         unseen = np.maximum(doubt - shares.sum(axis=1), 0)[:, None]
-        self._parts = self.axes, self.gains[:, None] ** 2, reach**2 + 1e-30, root[:, None] * reach
-        self._parts += shares, unseen
+        gains, to_view = self.gains[:, None], root[:, None] * reach
+        self._parts = model.A, self.axes, gains**2, reach**2 + 1e-30, to_view, shares, unseen
         self._copies: dict[object, list[Array]] = {}
 
     def parts_like(self, Y: Array) -> list[Array]:
         """Return the matrices that a pass over Y multiplies by."""
         if (key := (type(Y), Y.dtype, str(Y.device))) not in self._copies:
-            self._copies[key] = [cast(part, Y) for part in (self.model.A, *self._parts)]
+            self._copies[key] = [cast(part, Y) for part in self._parts]
         return self._copies[key]
 
     def usual_doubt(self) -> np.ndarray:
@@ -194,8 +196,7 @@ class Posterior:
             means = [part.mean(axis=1)[:, None] for part in parts]
             shape = odds(*means) / odds(*(part.mean() for part in means))
         else:
-            usual = self.prior.rates / (1 - self.prior.rates)
-            shape = cast((usual / np.median(usual))[:, None], X.view)
+            shape = cast(self.prior.relative_odds[:, None], X.view)
         wanted = X.blur * shape
         wanted *= odds(*(part.mean(axis=0) for part in parts))
         largest = cast(MOST_DOUBT * self.prior.variances[:, None], wanted)

@@ -1,12 +1,13 @@
 """Y, its precision, and the coordinates that the solvers work in."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from spudref.arrays import Array, like, namespace, take_columns, to_host
 from spudref.solvers.data.standard import Standardised, middle
-from spudref.solvers.data.whitening import Samples, whiten
+from spudref.solvers.data.whitening import Samples, are_independent, whiten
 from spudref.solvers.precision import ROUNDING_MARGIN, Precision
 
 # The error that the solvers leave in an exact offset, beside the spread of Y.
@@ -14,15 +15,45 @@ SOLVED_OFFSET = 1e-12
 
 
 class Data:
-    """The only holder of Y, a float64 array of shape (m, p). Each view is made when first used."""
+    """The columns that a search works on, a float64 array Y. Each view is made when first used.
+
+    Attributes
+    ----------
+    chosen : ndarray of int, or None
+        Which of the user's columns these are, unless they are all.
+    wider : callable or None
+        Gives a larger sample of those, if there is one.
+    """
 
     def __init__(self, Y: Array, precision: Precision) -> None:
         self.Y, self.precision = Y, precision
+        self.chosen: np.ndarray | None = None
+        self.wider: Callable[[], Data] | None = None
 
     @cached_property
     def linear(self) -> Samples:
         """Y whitened as it is, for exact zeros without an offset."""
         return whiten(self.Y, self.precision)
+
+    @property
+    def rank(self) -> int:
+        """The number of independent rows."""
+        return len(self.columns) if self._is_independent else self.linear.rank
+
+    @property
+    def columns(self) -> np.ndarray:
+        """Those that hold more than rounding error."""
+        return self._nonzero if self._is_independent else self.linear.columns
+
+    @cached_property
+    def _nonzero(self) -> np.ndarray:
+        return np.flatnonzero(to_host((self.Y != 0).any(axis=0)))
+
+    @cached_property
+    def _is_independent(self) -> bool:
+        """Whether the columns plainly are. Whitening them would be slow, and show nothing."""
+        m, p = self.Y.shape
+        return p < m and are_independent(self.Y, self._nonzero, self.precision)
 
     @cached_property
     def centre(self) -> np.ndarray:
@@ -44,8 +75,7 @@ class Data:
     @property
     def varying_rank(self) -> int:
         """The rank of Y less its centre."""
-        independent = self.linear.rank == len(self.linear.columns)
-        return (self.linear if independent else self.affine).rank - 1
+        return (self if self.rank == len(self.columns) else self.affine).rank - 1
 
     @property
     def _constant(self) -> float:
@@ -75,8 +105,9 @@ class Data:
     @cached_property
     def standard(self) -> Standardised:
         """The distinct columns in units of their own, for the likelihood."""
-        samples = self.linear
-        columns = samples.columns[np.sort(samples.parallel_classes[0])]
+        columns = self.columns
+        if self.rank < len(columns):
+            columns = columns[np.sort(self.linear.parallel_classes[0])]
         return Standardised(
             to_host(take_columns(self.Y, columns)), self.varying_rank, self.precision
         )

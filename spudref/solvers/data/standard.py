@@ -79,6 +79,11 @@ class Standardised:
         self.rounding = float(np.max(stored / self._scales * ~constant))
 
     @property
+    def is_rescaled(self) -> bool:
+        """Whether the columns were brought to one length, since their noise grows with it."""
+        return self._shortest is not None
+
+    @property
     def is_off_centre(self) -> int:
         """Return 0 if Y's zero is near the centre, 1 if it is among the samples, and 2 if not."""
         distance = (

@@ -169,6 +169,17 @@ def whiten(
     return Samples(Y, Z, T, basis, weights, columns, row_scales, rounding, precision, offset)
 
 
+def are_independent(Y: Array, columns: np.ndarray, precision: Precision) -> bool:
+    """Return whether these columns of a tall Y are plainly independent."""
+    row_scales = _row_scales(Y)
+    balanced, lengths = _unit_columns(take_columns(Y, columns) / row_scales[:, None])
+    rounding = precision.of_columns(lengths, row_scales) * _reciprocal(lengths)
+    noise = float(namespace(Y).linalg.vector_norm(rounding)) * (
+        1 + math.sqrt(len(Y) / len(columns))
+    )
+    return _factor_gram(balanced.T @ balanced, noise) is not None
+
+
 def covariance_root(Z: Array) -> tuple[Array, Array]:
     """Return L and its inverse in float64, where L L' = Z Z' / q and Z has shape (n, q)."""
     xp = namespace(Z)

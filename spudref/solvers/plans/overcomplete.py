@@ -210,8 +210,8 @@ def verified(data: Data, plan: OvercompletePlan, A: np.ndarray) -> Candidate:
     """
     candidate = plan.completed(A)
     if (model := candidate.model).offset.any():
-        X = Coder(model)(to_host(data.Y)[:, data.linear.columns[: COLUMNS_PER_ATOM * A.shape[1]]])
-        X = X[:, np.count_nonzero(X, axis=0) < data.linear.rank - 1]  # outliers have no say
+        X = Coder(model)(to_host(data.Y)[:, data.columns[: COLUMNS_PER_ATOM * A.shape[1]]])
+        X = X[:, np.count_nonzero(X, axis=0) < data.rank - 1]  # outliers have no say
         weights = np.linalg.lstsq(X.T, np.ones(X.shape[1]))[0]
         if X.shape[1] > 2 * len(X) and np.allclose(weights @ X, 1, atol=1e-4):
             plan = OvercompletePlan(data.linear, plan.rng, plan.budget)

@@ -1,6 +1,7 @@
 """One search: its plans, the best candidate so far, and the steps from one plan to another."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,7 @@ from spudref.solvers.plans.overcomplete import MANY_ROWS, OvercompletePlan, exac
 from spudref.solvers.plans.square import SquarePlan
 from spudref.solvers.plans.unmixing import UnmixingPlan
 from spudref.solvers.refine.bases import MOST_ROWS
+from spudref.solvers.starts.subspace import Subspace
 
 
 class Search:
@@ -31,10 +33,9 @@ class Search:
         self, data: Data, n_atoms: int | None, rng: np.random.Generator, budget: Budget
     ) -> None:
         self.data, self.n_atoms, self.rng, self.budget = data, n_atoms, rng, budget
-        self.rank = rank = data.linear.rank
+        self.rank = rank = data.rank
         self.within, self.beyond = (n_atoms or rank) <= rank, not n_atoms or n_atoms > rank
         self.at_rank = rank - 1 <= (n_atoms or rank) <= rank  # an offset can add one to the rank
-        self.square = SquarePlan(data, n_atoms is not None, rng, budget)
         self.likelihood = LikelihoodPlan(data, n_atoms, rng, budget)
         self.best: Candidate | None = None
         self.zeros_ruled_out = False
@@ -82,11 +83,27 @@ class Search:
         return bool(self.best and self.may_unmix and self.best.merit == self.unmixing.first.merit)
 
     @cached_property
+    def square(self) -> SquarePlan:
+        """It whitens Y, which a tall Y of independent columns has no use for."""
+        return SquarePlan(self.data, self.n_atoms is not None, self.rng, self.budget)
+
+    @cached_property
     def unmixing(self) -> UnmixingPlan:
         """With its own random numbers, it is the same however far the other plans have got."""
         return UnmixingPlan(
             self.likelihood.subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget
         )
+
+    def checked_unmixing(self) -> Candidate:
+        """Return the unmixing with its errors. If it leads, it is made again from more columns."""
+        leads, merit = self.unmixing_leads, self.unmixing.first.merit
+        if leads and self.data.wider:
+            subspace = Subspace(self.data.wider().standard)
+            wider = UnmixingPlan(subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget)
+            wider.first = replace(wider.first, merit=merit)
+            if not self.budget.expired:
+                self.unmixing = wider
+        return replace(self.unmixing.checked(leads and self.likelihood.heavy), merit=merit)
 
     @cached_property
     def _greedy(self) -> list[OvercompletePlan]:
@@ -125,7 +142,7 @@ class Search:
         if noiseless and 1 < len(needless) < len(judged.errors):  # each fits an outlier or two
             model = model.with_atoms(np.delete(np.arange(len(judged.errors)), needless))
         n = model.A.shape[1]
-        if n <= self.rank and (judged.structured or noiseless):
+        if n <= self.rank < len(self.data.columns) and (judged.structured or noiseless):
             yield from self.square.from_atoms(model, float(np.median(judged.errors)))
             hinted = self.square.any_verified or judged.few_samples
             if self.square.mostly_sparse or (hinted and not judged.faults):

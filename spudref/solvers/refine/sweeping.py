@@ -9,13 +9,13 @@ import numpy as np
 
 from spudref.arrays import Array, cast, column_blocks, like, namespace, to_host
 from spudref.solvers.budget import Budget
-from spudref.solvers.coding.propagation import DAMPING, Filter, Guess, Posterior
+from spudref.solvers.coding.propagation import DAMPING, PASS_ENTRIES, Filter, Guess, Posterior
 from spudref.solvers.coding.weighing import next_prior
 from spudref.solvers.model import Model, Prior
 from spudref.threads import each
 
-# The entries in a block, and its least width for each atom, so that a rare one is used in it.
-BLOCK_ENTRIES, WIDTH_PER_ATOM = 2**17, 5
+# The least width of a block for each atom, so that a rare one is used in it.
+WIDTH_PER_ATOM = 5
 
 
 class Sums:
@@ -128,7 +128,7 @@ class Sweep:
             guess = (
                 Guess.greedy(model, Y) if n > m else (Guess.blank(model, Y), model.prior.variances)
             )
-        count = len(column_blocks(Y, max(BLOCK_ENTRIES // max(m, n), WIDTH_PER_ATOM * n, 256)))
+        count = len(column_blocks(Y, max(PASS_ENTRIES // max(m, n), WIDTH_PER_ATOM * n, 256)))
 
         def dealt(array: Array, turn: int) -> Array:
             return namespace(Y).asarray(like(array, Y)[..., turn::count], copy=count > 1 or None)

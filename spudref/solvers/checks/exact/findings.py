@@ -9,7 +9,7 @@ from spudref.solvers.checks.exact import ties
 from spudref.solvers.checks.exact.evidence import EQUAL
 from spudref.solvers.checks.exact.verdict import Verdict
 from spudref.solvers.checks.exact.zeros import Zeros, spare_zeros_needed
-from spudref.solvers.checks.outliers import crowded_columns
+from spudref.solvers.checks.outliers import crowded_size
 from spudref.solvers.data.repeats import distinct_columns
 from spudref.solvers.data.whitening import Samples
 from spudref.solvers.model import Model
@@ -78,7 +78,7 @@ def _shared_ratios(zeros: Zeros, budget: Budget) -> float:
     rows = np.arange(min(n - 1, 16))
     commonest = ties.commonest_ratios(X, rows, rows + 1, window, budget)[0].max()
     shared = commonest / (spare_zeros_needed(X.shape[1], window) + 1)
-    if shared > 1 and not len(crowded_columns(zeros.column_counts, n)):
+    if shared > 1 and crowded_size(np.bincount(zeros.column_counts, minlength=n + 1)) > n:
         others = to_host(take_columns(zeros.X, rest))
         if any(
             ties.agreements(
