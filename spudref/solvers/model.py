@@ -12,6 +12,8 @@ from spudref.solvers.precision import Precision
 HEAVY_TAILS = 0.6
 # With up to this many rows, one atom is often alone in a sample, and wrong atoms give short codes.
 FEW_ROWS = 7
+# Atoms with a larger cosine may each do the work of the other.
+TWIN_COSINE = 0.9
 # The rate of a row with no zeros. At 1, the odds of a zero would have no logarithm.
 HIGHEST_RATE = 0.999
 

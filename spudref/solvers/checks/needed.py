@@ -10,9 +10,9 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Finding
 from spudref.solvers.checks.score import WhiteCodes, atom_cost, clear_margin
 from spudref.solvers.coding.greedy import pursue
-from spudref.solvers.model import Model
+from spudref.solvers.model import TWIN_COSINE, Model
 from spudref.solvers.refine.likelihood import REPAIR_NOISE, Fitted, fit
-from spudref.solvers.starts.growing import TWIN_COSINE, lone_of_twins
+from spudref.solvers.starts.growing import lone_of_twins
 
 # A Gaussian row is noise up to this many times its blur, or this share of a typical row. A louder
 # one is an atom with no zeros.

@@ -11,6 +11,7 @@ import numpy as np
 from spudref.arrays import unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.coding.greedy import Codes, pursue
+from spudref.solvers.model import TWIN_COSINE
 
 # More spare atoms, or more steps before pruning, found the atoms no sooner.
 SPARE_SHARE, STEPS_PER_ROUND = 0.25, 3
@@ -22,8 +23,6 @@ SAME_COSINE = 0.98
 SPLIT_OFFSET = 0.6
 # Where the number is open, an atom must do this share of a typical atom's work to stay.
 LEAST_WORK = 0.2
-# Atoms with a larger cosine may each make the other needless.
-TWIN_COSINE = 0.9
 
 
 def slot_count(m: int) -> int:
