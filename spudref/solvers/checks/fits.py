@@ -76,12 +76,23 @@ class Judged:
         self.dense = 2 * len(zeros.atoms) > len(self.errors) + 1 or len(zeros.atoms) == len(
             self.errors
         )
+        (m, n), prior = fitted.model.A.shape, self.codes.prior
+        self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
+        adrift = len(zeros.atoms) > MOST_UNSOUND * n + 1 or (
+            faint and len(determined.atoms) > n / 2
+        )
+        self._costly = self.long_codes or m * n > LARGE_DICTIONARY
+        self._futile = self.dense or (adrift and self._costly)
         needed, fewer, self._weakest = (
             (Finding("needed", True), None, None)
-            if self.dense
+            if self._futile
             else check_needed(fitted, self.codes)
         )
-        mixtures, unmixed = check_mixtures(fitted, self.codes)
+        mixtures, unmixed = (
+            (Finding("mixtures", True), None)
+            if self._futile
+            else check_mixtures(fitted, self.codes)
+        )
         self.note(zeros)
         self.note(needed, fewer)
         self.note(mixtures, unmixed)
@@ -95,9 +106,7 @@ class Judged:
         wrong = np.delete(wrong, needed.atoms)
         self.structured = bool(wrong.sum() <= MOST_UNSOUND * len(wrong) + 1 and not self.dense)
 
-        (m, n), prior = fitted.model.A.shape, self.codes.prior
         self.few_samples = Y.shape[1] < FEW_SAMPLES * n
-        self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
         self.long_codes |= m <= FEW_ROWS and rows_go_together(self.codes.X)
         self.nearly_square = 0 < m - n <= FEW_SPARE and n != n_atoms
         self.murky = self.long_codes and (faint or m <= FEW_ROWS or n > m)
@@ -106,7 +115,7 @@ class Judged:
     @property
     def score(self) -> float:
         """Lower is better. It is computed only when fits are compared."""
-        return (self.codes.rough_score if self.dense else self.codes.score) / self._share
+        return (self.codes.rough_score if self._futile else self.codes.score) / self._share
 
     @property
     def faults(self) -> set[str]:
@@ -122,8 +131,7 @@ class Judged:
     def hopeless(self) -> bool:
         """Whether the fit is so far from any true atoms that no repair would help."""
         lavish = 3 * len(self.findings["needed"].atoms) > len(self.errors)
-        large = self.codes.A.size > LARGE_DICTIONARY
-        return self.dense or (not self.structured and (self.long_codes or lavish or large))
+        return self._futile or (not self.structured and (self._costly or self.long_codes or lavish))
 
     def note(self, finding: Finding, repair: Model | None = None) -> None:
         """Record one check."""
@@ -134,7 +142,7 @@ class Judged:
 
         These are costly, and wait while a cheap check has a repair to offer.
         """
-        if not self.structured or self.fitted.noiseless or self._budget.expired:
+        if self._futile or not self.structured or self.fitted.noiseless or self._budget.expired:
             return
         futile = (self.murky and self.faults) or self.repairs["needed"]
         if self._weakest is not None and not futile:

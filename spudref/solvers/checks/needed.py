@@ -19,7 +19,8 @@ from spudref.solvers.starts.growing import lone_of_twins
 LOUDEST_NOISE, FAINT_ROW = 10.0, 0.15
 # This many of an atom's samples are coded without it.
 USES_TRIED = 24
-# No sample vouches for an atom by more than this many prices, so that outliers cannot.
+# No sample vouches for an atom by more than this many prices, so that outliers cannot. With many
+# rows an atom costs far more, and each of those samples may pay its share.
 MOST_PER_USE = 5
 # A saving under this many costs is a near thing, and so is one of under a price for each use.
 NEAR_THING = 4
@@ -87,10 +88,12 @@ def _combinations(codes: WhiteCodes, uses: np.ndarray, errors: np.ndarray) -> np
 
 def _savings_over_others(codes: WhiteCodes, cost: float) -> np.ndarray:
     A, price, used = codes.A, codes.prior.price, (codes.X != 0) & (codes.posterior.excess < 2)
-    (m, n), counts = A.shape, used.sum(axis=1)
+    (m, n), counts, share = A.shape, used.sum(axis=1), cost / USES_TRIED
     # Most atoms are so far from any three others that their uses plainly save enough.
     apart = pursue(A, A, min(3, m), 0.0, ~np.eye(n, dtype=bool)).misfits / 2
-    savings = ((apart[:, None] * codes.X**2 - price).clip(0, 2 * price) * used).sum(axis=1)
+    savings = ((apart[:, None] * codes.X**2 - price).clip(0, max(2 * price, share)) * used).sum(
+        axis=1
+    )
     open_cases = np.flatnonzero(savings < NEAR_THING * cost + price * counts)
     if len(open_cases):
         tried = [
@@ -98,7 +101,7 @@ def _savings_over_others(codes: WhiteCodes, cost: float) -> np.ndarray:
         ]
         atoms, columns = np.repeat(open_cases, [len(part) for part in tried]), np.concatenate(tried)
         without = codes.recoded(columns, np.arange(n)[:, None] != atoms)[1]
-        gains = (without - codes.costs(columns)).clip(-price, MOST_PER_USE * price)
+        gains = (without - codes.costs(columns)).clip(-price, max(MOST_PER_USE * price, share))
         scale = counts / np.bincount(atoms, minlength=n).clip(1)
         savings[open_cases] = (np.bincount(atoms, gains, n) * scale)[open_cases]
     return savings

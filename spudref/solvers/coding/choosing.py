@@ -82,16 +82,24 @@ class ByCorrelation:
     """The atom most correlated with the residual: orthogonal matching pursuit, by the Gram matrix.
 
     That takes one product with A in all, and not two for each atom. Past ``cap`` atoms, a further
-    one must stand out from the rest by ``contrast``, in squared correlation.
+    one must stand out from the rest by ``contrast``, in squared correlation. ``allowed``, of shape
+    (p, n), is 0 for banned atoms and 1 for others.
     """
 
     dependent = 0.01  # the Gram matrix squares the condition number
 
     def __init__(
-        self, A: Array, gram: Array, samples: Array, slots: int, cap: int, contrast: float = 0
+        self,
+        A: Array,
+        gram: Array,
+        samples: Array,
+        slots: int,
+        cap: int,
+        contrast: float = 0,
+        allowed: Array | None = None,
     ) -> None:
         self._xp = xp = namespace(A)
-        self._gram, self._cap, self._contrast = gram, cap, contrast
+        self._gram, self._cap, self._contrast, self._allowed = gram, cap, contrast, allowed
         # Each sample's correlations are these rows times these weights.
         self._rows = xp.empty((slots + 1, len(samples), len(gram)), dtype=A.dtype, device=A.device)
         self._weights = zeros((len(samples), 1, slots + 1), A)
@@ -102,6 +110,7 @@ class ByCorrelation:
         xp, slot, n = self._xp, len(chosen), len(self._gram)
         rows = xp.permute_dims(self._rows[: slot + 1], (1, 0, 2))
         correlations = (self._weights[:, :, : slot + 1] @ rows)[:, 0] if slot else self._rows[0]
+        correlations = correlations if self._allowed is None else correlations * self._allowed
         best = abs(correlations).argmax(axis=1)
         along = correlations[like(np.arange(len(best)), best), best]
         if slot >= self._cap:
@@ -116,6 +125,8 @@ class ByCorrelation:
 
     def keep(self, kept: Array, used: int) -> None:
         self._rows, self._weights = _compacted(self._rows, kept, used + 1), self._weights[kept]
+        if self._allowed is not None:
+            self._allowed = self._allowed[kept]
 
     def explained(self, atoms: Array, values: Array) -> Array:
         """Return the energy of each sample that its least-squares code accounts for."""

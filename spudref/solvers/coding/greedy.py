@@ -96,23 +96,26 @@ def pursue(
     start : int, optional
         The atom that every sample tries first.
     rough : bool
-        Whether short codes may confuse close atoms, to save time.
+        Whether to save time by codes that may confuse close atoms, or be cut short. A preference
+        then only bans atoms.
     """
     xp, (m, p), n = namespace(A), Y.shape, A.shape[1]
     Y, min_gain = cast(Y, A), xp.broadcast_to(cast(min_gain, A), (p,))
     values, gains = zeros((2, slots, p), A)
     codes = Codes(zeros((slots, p), A, xp.int64), values, gains, xp.empty_like(Y))
     span, inside = xp.linalg.qr(A) if m > 2 * n else (None, A)
-    short = min(short_size(A, rough), slots) if preference is None and start is None else 0
+    short = (
+        min(short_size(A, rough), slots) if rough or (preference is None and start is None) else 0
+    )
     gram = A.T @ A if short else None
 
     def code(columns: Array | slice, quickly: bool) -> None:
         chooser: ByCorrelation | ByResidual
         block, prices = Y[:, columns], min_gain[columns]
+        weights = None if preference is None else cast(preference[:, columns].T, A)
         if quickly:
-            chooser = ByCorrelation(A, gram, block.T, short, short)
+            chooser = ByCorrelation(A, gram, block.T, short, short, allowed=weights)
         else:
-            weights = None if preference is None else cast(preference[:, columns].T, A)
             samples = block.T if span is None else block.T @ span
             chooser = ByResidual(inside, samples, slots, weights, start)
         atoms, values, gains, unfinished[columns] = select(
@@ -130,7 +133,7 @@ def pursue(
         each(lambda block: code(block, False), column_blocks(Y, width))
         return codes
     each(lambda block: code(block, True), column_blocks(Y, max(STEP_ENTRIES // n, 64)))
-    long = indices(unfinished)[: p * (short < slots)]
+    long = indices(unfinished)[: p * (short < slots and not rough)]
     each(lambda block: code(long[block], False), column_blocks(long[None], width))
     return codes
 

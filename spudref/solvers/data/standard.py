@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spudref.arrays import column_lengths
+from spudref.arrays import column_lengths, unit_columns
 from spudref.solvers.model import Model, Noise
 from spudref.solvers.precision import Precision
 
@@ -18,9 +18,10 @@ QUIET_COLUMN = 0.04
 
 def middle(Y: np.ndarray) -> np.ndarray:
     """Return a mean of Y's columns, of shape (m, 1), that a few far ones cannot move."""
-    median = np.median(Y, axis=1, keepdims=True)  # so that a constant row's mean is exact
-    weights = _taming(Y - median) ** 2
-    return median + (Y - median) @ weights[:, None] / weights.sum()
+    some = Y[:, :: 1 + Y.shape[1] // 256]
+    median = np.median(some, axis=1, keepdims=True)  # so that a constant row's mean is exact
+    weights = _taming(Y := Y - median) ** 2
+    return median + Y @ weights[:, None] / weights.sum()
 
 
 def loud_columns(energies: np.ndarray, n: int) -> np.ndarray:
@@ -54,7 +55,7 @@ class Standardised:
     """
 
     def __init__(self, Y: np.ndarray, rank: int, precision: Precision) -> None:
-        lengths = np.hypot.reduce(Y / (np.abs(Y).max(axis=1, keepdims=True) + 1e-300))
+        lengths = unit_columns(Y / (np.abs(Y).max(axis=1, keepdims=True) + 1e-300))[1]
         self._shortest = None
         if np.diff(np.log(np.quantile(lengths, [0.1, 0.3, 0.5, 0.7, 0.9]))).min() > np.log(SPREAD):
             Y, self._shortest = Y / lengths, float(lengths.min())

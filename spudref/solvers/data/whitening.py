@@ -12,6 +12,7 @@ import numpy as np
 
 from spudref.arrays import (
     Array,
+    cast,
     column_blocks,
     column_lengths,
     identity,
@@ -32,6 +33,8 @@ RANK_MARGIN = 8.0
 RIDGE = 1e-5
 # A column this far below the typical one may be what a subtraction left of zero, and adds no rank.
 RESIDUE = 1e-13
+# A very tall Y is first looked at in this many axes.
+FEW_AXES = 64
 # Enough columns to judge the size of a row.
 SCALE_COLUMNS = 64
 # The share of the columns, longest first, that is set aside when outliers are suspected.
@@ -134,7 +137,7 @@ def whiten(
     for block in blocks:
         balanced, length = _unit_columns(Y[:, block] / row_scales[:, None])
         balanced = balanced if trusted is None else balanced[:, trusted[block]]
-        gram = gram + balanced @ balanced.T
+        gram = gram + (balanced @ balanced.T if m <= p else 0)
         lengths.append(length)
     length = xp.concat(lengths)
     rounding = precision.of_columns(length, row_scales)
@@ -172,7 +175,9 @@ def whiten(
 def are_independent(Y: Array, columns: np.ndarray, precision: Precision) -> bool:
     """Return whether these columns of a tall Y are plainly independent."""
     row_scales = _row_scales(Y)
-    balanced, lengths = _unit_columns(take_columns(Y, columns) / row_scales[:, None])
+    balanced = take_columns(Y, columns)
+    balanced /= row_scales[:, None]
+    lengths = _unit_columns(balanced)[1]
     rounding = precision.of_columns(lengths, row_scales) * _reciprocal(lengths)
     noise = float(namespace(Y).linalg.vector_norm(rounding)) * (
         1 + math.sqrt(len(Y) / len(columns))
@@ -189,6 +194,18 @@ def covariance_root(Z: Array) -> tuple[Array, Array]:
     )
     root = xp.linalg.cholesky(covariance)
     return root, xp.linalg.inv(root)
+
+
+def leading_axes(Y: Array, count: int) -> tuple[Array, Array]:
+    """Return about the first singular vectors and values, by subspace iteration.
+
+    Those that stand far above the last are exact.
+    """
+    xp = namespace(Y)
+    across = cast(np.random.default_rng(0).standard_normal((Y.shape[1], count)), Y)
+    for _ in range(2):
+        across = xp.linalg.qr((xp.linalg.qr(Y @ across)[0].T @ Y).T)[0]
+    return xp.linalg.svd(Y @ across, full_matrices=False)[:2]
 
 
 def _row_scales(Y: Array) -> Array:
@@ -229,15 +246,23 @@ def _factor_samples(
     Y: Array, row_scales: Array, inverse_length: Array, noise: float
 ) -> tuple[Array, Array]:
     """Return the whitening onto Y's column space, and its inverse, by a blocked QR."""
-    xp = namespace(Y)
-    triangle = Y[:, :0].T
-    for block in column_blocks(Y):
-        balanced = Y[:, block] / row_scales[:, None] * inverse_length[block]
-        triangle = xp.linalg.qr(xp.concat([triangle, balanced.T]))[1]
-    directions, values, _ = xp.linalg.svd(triangle.T, full_matrices=False)
-    cut = RANK_MARGIN * max(
-        noise, max(8, Y.shape[1] ** 0.5) * DOUBLE * float(row_lengths(values)[0])
-    )
-    rank = max(1, int(xp.sum(values > cut)))
+    xp, rank = namespace(Y), FEW_AXES
+
+    def rank_of(values: Array) -> int:
+        arithmetic = max(8, Y.shape[1] ** 0.5) * DOUBLE * float(row_lengths(values)[0])
+        return max(1, int(xp.sum(values > RANK_MARGIN * max(noise, arithmetic))))
+
+    if len(Y) > Y.shape[1] > 4 * FEW_AXES:  # so tall a Y has a low rank, or else is noisy
+        balanced = Y / row_scales[:, None]
+        balanced *= inverse_length
+        directions, values = leading_axes(balanced, FEW_AXES)
+        rank = rank_of(values)
+    if rank > FEW_AXES // 2:
+        triangle = Y[:, :0].T
+        for block in column_blocks(Y):
+            balanced = Y[:, block] / row_scales[:, None] * inverse_length[block]
+            triangle = xp.linalg.qr(xp.concat([triangle, balanced.T]))[1]
+        directions, values, _ = xp.linalg.svd(triangle.T, full_matrices=False)
+        rank = rank_of(values)
     directions, values = directions[:, :rank], values[:rank]
     return (directions / values).T, directions * values

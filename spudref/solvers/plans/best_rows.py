@@ -26,6 +26,8 @@ class BestRows:
         The verdict on `W`, once some rows were exactly sparse.
     attempts, fruitless : int
         Of `persevere`: in all, and since a row was last verified.
+    has_shown_zeros : bool
+        Whether any row so far has had more zeros than chance gives.
     """
 
     def __init__(self, samples: Samples, budget: Budget, affine: bool = False) -> None:
@@ -34,6 +36,7 @@ class BestRows:
         self.given = unit_rows(samples.basis[-1:]) if affine else self.W[:0]
         self.verdict: Verdict | None = None
         self.attempts = self.fruitless = 0
+        self.has_shown_zeros = False
 
     @property
     def exact(self) -> bool:
@@ -64,7 +67,7 @@ class BestRows:
             verdict = judge(self.samples, W @ self.samples.T, self.budget, given)
             promising = verdict.sparse or verdict.verified[given:].any()
             if promising and (self.verdict is None or verdict.merit > self.verdict.merit):
-                self.W, self.verdict = W, verdict
+                self.W, self.verdict, self.has_shown_zeros = W, verdict, True
             if not verdict.swaps or verdict.nonzeros >= nonzeros or self.budget.expired:
                 return
             nonzeros, mixing = verdict.nonzeros, np.eye(len(W))

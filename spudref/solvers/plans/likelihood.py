@@ -38,7 +38,7 @@ class LikelihoodPlan:
     @cached_property
     def subspace(self) -> Subspace:
         """The principal axes of the samples."""
-        return Subspace(self.standard)
+        return Subspace(self.standard, self._n_atoms)
 
     @property
     def heavy(self) -> bool:

@@ -66,7 +66,7 @@ class OvercompletePlan:
                 atoms, Z, price, rounds, rng, budget, most=0 if n_atoms else most
             )
             ours, theirs = (
-                pursue(atoms, part, slot_count(m), price).costs(price).mean()
+                pursue(atoms, part, slot_count(m), price, rough=True).costs(price).mean()
                 for part in (Z[:, -500:], random)
             )
             if ours > limit * theirs and m >= (MANY_ROWS if n_atoms else FEW_ROWS + 1):

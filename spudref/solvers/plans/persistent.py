@@ -17,6 +17,8 @@ GROWTH = 4
 # Work is counted as n² q, the cost of one product W Z.
 # Attempts in a row that may find nothing new: as many as fit in this work, within limits.
 PATIENCE_WORK, PATIENCE_LIMITS = 4e7, (2, 12)
+# Until some row has shown zeros, each way to start gets one turn at most.
+WAYS = 4
 # Beyond this work, reweighting would outlast the annealing many times over.
 REWEIGHTING_WORK = 2e10
 # Starts for the missing rows: as many as fit in this work, at up to this distance from them.
@@ -38,6 +40,7 @@ def persevere(best: BestRows, rng: np.random.Generator, patient: bool = True) ->
         chosen = some_columns(columns, search_column_count(n) * GROWTH**fruitless, rng)
         work = n * n * len(chosen)
         patience = np.clip(PATIENCE_WORK / work * (patient or best.mostly_sparse), *PATIENCE_LIMITS)
+        patience = patience if best.has_shown_zeros else min(patience, WAYS)
         if best.exact or best.budget.expired or fruitless >= patience:
             return
         kept, before = best.verified, len(best.verified)
@@ -46,9 +49,17 @@ def persevere(best: BestRows, rng: np.random.Generator, patient: bool = True) ->
         subset = Subset(samples, chosen)
         rough = _anneal_rest(best, kept, subset, attempt, rng)
         starts = min(MOST_STARTS, int(STARTS_WORK / work)) if before or fruitless else 0
-        _finish(best, kept, rough, subset, starts, rng)
+        best.has_shown_zeros |= _shows_zeros(subset.inward(rough) @ subset.Z, n)
+        if best.has_shown_zeros and not best.budget.expired:
+            _finish(best, kept, rough, subset, starts, rng)
         best.attempts += 1
         best.fruitless = 0 if len(best.verified) > before else fruitless + 1
+
+
+def _shows_zeros(S: Array, n: int) -> bool:
+    """Return whether some annealed row has a higher peak than n free numbers can give any row."""
+    within, near = (to_host((abs(S) < width * WIDTHS[-1]).sum(axis=1)) for width in (1, 5))
+    return bool(np.any(within - (near - within) / 4 > 2 * n + 0.3 * (n * S.shape[1]) ** 0.5))
 
 
 def _anneal_rest(

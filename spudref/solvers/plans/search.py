@@ -98,7 +98,7 @@ class Search:
         """Return the unmixing with its errors. If it leads, it is made again from more columns."""
         leads, merit = self.unmixing_leads, self.unmixing.first.merit
         if leads and self.data.wider:
-            subspace = Subspace(self.data.wider().standard)
+            subspace = Subspace(self.data.wider().standard, self.n_atoms)
             wider = UnmixingPlan(subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget)
             wider.first = replace(wider.first, merit=merit)
             if not self.budget.expired:
@@ -115,7 +115,9 @@ class Search:
 
     def from_greedy_search(self, price: float) -> Iterator[Candidate]:
         """Search for any number of atoms, and make them exact or else fit them."""
-        for plan in self._greedy[: 2 if price == 1 else 1] if self.rank > 1 else []:
+        for plan in (
+            self._greedy[: 2 if price == 1 else 1] if 1 < self.rank < len(self.data.columns) else []
+        ):
             yield from plan.repeated_directions(self.n_atoms)
             if (A := plan.search(self.n_atoms, price, self.may_be_noisy)) is not None:
                 A, exact = plan.sharpened(A)

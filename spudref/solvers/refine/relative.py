@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 from spudref.arrays import Array, identity, namespace
 from spudref.solvers.budget import Budget
+from spudref.threads import own_threads
 
 Derivatives = Callable[[], tuple[Array, Array]]
 """Computes a penalty's first and second derivatives in each entry of E, if they are wanted."""
@@ -19,6 +20,7 @@ CURVATURE_FLOOR = 0.05
 MOST_STEPS, SHORTENINGS = 100, 6
 
 
+@own_threads()
 def minimise(
     penalty: Callable[[Array], tuple[float, Derivatives]],
     W: Array,

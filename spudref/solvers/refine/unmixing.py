@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spudref.arrays import row_lengths, unit_rows
+from spudref.arrays import column_blocks, row_lengths, unit_rows
 from spudref.solvers.budget import Budget
 from spudref.solvers.refine.relative import Derivatives, minimise
+from spudref.threads import each
 
 # The finest peak that each stage resolves, in deviations. Fine detail too early traps the rows.
 FINEST_PEAKS = (0.5, 0.15, 0.04, 0.01)
@@ -76,7 +77,8 @@ class Entropy:
     """
 
     def __init__(self, Z: np.ndarray, W: np.ndarray, scales: np.ndarray, rough: bool) -> None:
-        self._Z, self._scales, self.q = Z, scales, Z.shape[1]
+        self._blocks = [Z[:, block] for block in column_blocks(Z)]
+        self._scales, self.q = scales, Z.shape[1]
         self._bin = np.arcsinh(self.q**0.5 / scales) / (BINS / 2)  # no unit row reaches further
         self._middles = (np.arange(BINS) - (BINS - 1) / 2) * self._bin
         self._stretch = scales * np.cosh(self._middles)
@@ -100,7 +102,12 @@ class Entropy:
         def derivatives() -> tuple[np.ndarray, np.ndarray]:
             slopes = self._smoothed(logs - logs[:, :1], self._kernel * 1j * self._frequencies)
             scores = (np.tanh(self._middles) - slopes) / self._stretch
-            gradient = scores.astype(W.dtype).take(bins) @ self._Z.T @ unit.T / self.q
+            table = scores.astype(W.dtype)
+            pulls = each(
+                lambda part: table.take(part[0]) @ part[1].T,
+                list(zip(bins, self._blocks, strict=True)),
+            )
+            gradient = np.sum(pulls, axis=0) @ unit.T / self.q
             gradient -= (gradient.diagonal() - 1)[:, None] * (unit @ unit.T)  # length is free
             bends = np.vecdot(np.gradient(scores, axis=1) / (self._bin * self._stretch), shares)
             ratios = lengths.T / lengths
@@ -109,15 +116,20 @@ class Entropy:
         value = np.vdot(shares, np.log(self._stretch * lengths)) - np.vdot(smooth, logs)
         return float(value), derivatives
 
-    def _binned(self, W: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return each entry's bin, numbered on through the rows, and the share in each bin."""
-        places = (W / self._scales) @ self._Z
-        np.arcsinh(places, out=places)
-        places /= self._bin
-        np.clip(places, 1 - BINS / 2, BINS / 2 - 1, out=places)
-        places += BINS * (np.arange(len(W), dtype=W.dtype)[:, None] + 0.5)
-        bins = places.astype(np.intp)
-        return bins, np.bincount(bins.ravel(), minlength=len(W) * BINS).reshape(-1, BINS) / self.q
+    def _binned(self, W: np.ndarray) -> tuple[tuple[np.ndarray, ...], np.ndarray]:
+        """Return each block's bins, numbered on through the rows, and the share in each bin."""
+
+        def binned(Z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            places = (W / self._scales) @ Z
+            np.arcsinh(places, out=places)
+            places /= self._bin
+            np.clip(places, 1 - BINS / 2, BINS / 2 - 1, out=places)
+            places += BINS * (np.arange(len(W), dtype=W.dtype)[:, None] + 0.5)
+            bins = places.astype(np.intp)
+            return bins, np.bincount(bins.ravel(), minlength=len(W) * BINS)
+
+        bins, counts = zip(*each(binned, self._blocks), strict=True)
+        return bins, np.sum(counts, axis=0).reshape(-1, BINS) / self.q
 
     @staticmethod
     def _smoothed(table: np.ndarray, spectrum: np.ndarray) -> np.ndarray:

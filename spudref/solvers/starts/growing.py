@@ -8,10 +8,11 @@ only their large entries, which keeps wrong atoms from hiding behind one another
 
 import numpy as np
 
-from spudref.arrays import unit_columns
+from spudref.arrays import column_blocks, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.coding.greedy import Codes, pursue
 from spudref.solvers.model import TWIN_COSINE
+from spudref.threads import each, own_threads
 
 # More spare atoms, or more steps before pruning, found the atoms no sooner.
 SPARE_SHARE, STEPS_PER_ROUND = 0.25, 3
@@ -36,6 +37,7 @@ def draw_atoms(Z: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarra
     return unit_columns(atoms + 1e-2 * rng.standard_normal(atoms.shape))[0]
 
 
+@own_threads()
 def grow_and_prune(
     A: np.ndarray,
     Z: np.ndarray,
@@ -131,9 +133,9 @@ def _without_idlers(
 ) -> np.ndarray:
     """Drop the atoms that save little, judged by coding each sample without one of its atoms."""
     (m, n), columns = A.shape, np.arange(Z.shape[1])
-    codes = pursue(A, Z, slot_count(m), price)
+    codes = pursue(A, Z, slot_count(m), price, rough=True)
     banned = codes.atoms[(rng.random(codes.values.shape) * (codes.values != 0)).argmax(0), columns]
-    without = pursue(A, Z, slot_count(m), price, np.arange(n)[:, None] != banned)
+    without = pursue(A, Z, slot_count(m), price, np.arange(n)[:, None] != banned, rough=True)
     saved = np.bincount(banned, (without.costs(price) - codes.costs(price)) * codes.sizes, n).clip(
         0
     )
@@ -153,10 +155,15 @@ def lone_of_twins(A: np.ndarray, idle: np.ndarray, saved: np.ndarray) -> np.ndar
 
 def fitted_change(X: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     """Return the least-squares change to A, for codes X and their residuals."""
-    gram = (X @ X.T).astype(float)
+
+    def products(block: slice) -> np.ndarray:
+        return np.hstack([X[:, block] @ X[:, block].T, X[:, block] @ residuals[:, block].T])
+
+    both = np.sum(each(products, column_blocks(X)), axis=0, dtype=float)
+    gram, pulls = both[:, : len(X)], both[:, len(X) :]
     energies = np.diag(gram)
     damping = 1e-3 * energies + 1e-6 * energies.mean() + 1e-30  # for twins and unused atoms
-    return np.linalg.solve(gram + np.diag(damping), X @ residuals.T).T
+    return np.linalg.solve(gram + np.diag(damping), pulls).T
 
 
 def _step(A: np.ndarray, codes: Codes, fixed: int) -> np.ndarray:

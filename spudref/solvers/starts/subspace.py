@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from spudref.arrays import unit_columns, unit_rows
+from spudref.arrays import column_lengths, unit_columns, unit_rows
 from spudref.solvers.budget import Budget
 from spudref.solvers.checks.shapes import DISTINCT
 from spudref.solvers.data.standard import Standardised, loud_columns
 from spudref.solvers.data.subset import search_column_count
-from spudref.solvers.data.whitening import SET_ASIDE, covariance_root
+from spudref.solvers.data.whitening import FEW_AXES, SET_ASIDE, covariance_root, leading_axes
 from spudref.solvers.model import Model, Noise, Prior
+from spudref.solvers.refine.likelihood import FINEST_SINGLE, fit
 from spudref.solvers.refine.unmixing import narrowest_quarters
 from spudref.solvers.starts.fixed_point import THRESHOLD, nearest_orthogonal, search
 from spudref.solvers.starts.log_penalty import WIDTHS, anneal
@@ -21,6 +22,8 @@ FIRST_NOISE = (0.03, 0.6)
 ROUGH_NOISE = 0.2
 # Unit rows look dense if three in four have a peak wider than this.
 DENSE_WIDTH = 0.45
+# With this many rows for each atom, the first fit is within the atoms' span.
+VERY_TALL = 16
 # Columns with less than about this share of the mean energy are mostly noise, and stay short.
 SHORT_COLUMN = 0.2
 
@@ -28,25 +31,26 @@ SHORT_COLUMN = 0.2
 class Subspace:
     """The principal `axes` of standardised samples, and the `count` that stand above the noise."""
 
-    def __init__(self, standard: Standardised) -> None:
+    def __init__(self, standard: Standardised, n_atoms: int | None) -> None:
         Y = standard.Y[:, :: 1 + standard.Y.shape[1] // (2000 + 100 * len(standard.Y))]
         energies = np.einsum("ij,ij->j", Y, Y)
         self.standard, self.Y, self._weights = standard, Y, _evening(energies, len(Y))
-        self.axes, self.count = _principal_axes(Y * self._weights)
+        self._energies = energies
+        self.axes, self.count = _principal_axes(Y * self._weights, n_atoms)
         short = energies < np.quantile(energies, 1 - SET_ASIDE)
         if self.count == len(Y) < short.sum() / 4 and np.quantile(energies, 0.9) > 4 * np.median(
             energies
         ):
-            axes, count = _principal_axes(Y[:, short] * _evening(energies[short], len(Y)))
+            axes, count = _principal_axes(Y[:, short] * _evening(energies[short], len(Y)), n_atoms)
             if count < len(Y):  # outliers hid the step
                 self.axes, self.count = axes, count
 
     def count_with_structure(self) -> int:
         """Return `count` if the other axes are Gaussian, by Mardia's kurtosis, or else all."""
-        rest = self.axes[:, self.count :].T @ self.Y
-        d, q = rest.shape
-        if not 0 < d < q / 8:
+        d, q = self.axes.shape[1] - self.count, self.Y.shape[1]
+        if not 0 < d < q / 8 or len(self.Y) > q:
             return self.count
+        rest = self.axes[:, self.count :].T @ self.Y
         energies = np.square(covariance_root(rest)[1] @ rest).sum(axis=0)
         excess = np.mean(energies**2) / np.mean(energies) ** 2 * d / (d + 2) - 1
         return self.count if excess**2 * q * d * (d + 2) / 8 < DISTINCT**2 else len(self.Y)
@@ -73,36 +77,56 @@ class Subspace:
         offset, level = A @ centres, 1.3 * float(np.median(widths / np.linalg.norm(W, axis=1)))
         if n > 1 and not annealed:
             A = _rebalance(((Y - offset) * weights)[:, kept], unit_columns(A)[0], level**2)
-            level = max(level, ROUGH_NOISE * float(np.sqrt(np.mean(self.Y[:, loud][:, kept] ** 2))))
-        return self.model(axes @ A, axes @ offset, level)
+            level = max(
+                level, ROUGH_NOISE * float(np.sqrt(self._energies[loud][kept].mean() / len(self.Y)))
+            )
+        if len(axes) < VERY_TALL * n:
+            return self.model(axes @ A, axes @ offset, level)
+        # So many spare rows would bring the noise down while the atoms still lean on each other.
+        inside, size = axes.T @ self.Y, (len(axes) / n) ** 0.5
+        first = _first_model(inside / size, A, offset / size, max(level / size, ROUGH_NOISE))
+        model = fit(first, inside / size, FINEST_SINGLE, budget).model
+        assert model.prior
+        outside = axes @ inside
+        outside -= self.Y
+        levels = column_lengths(outside.T) / inside.shape[1] ** 0.5
+        noise, prior = Noise(levels + FINEST_SINGLE), model.prior.scaled(np.array(size))
+        return Model(axes @ model.A, size * axes @ model.offset, noise, prior)
 
     def model(self, A: np.ndarray, offset: np.ndarray, level: float | None = None) -> Model:
         """Return a model with these atoms, and about this level of noise."""
-        A, n = unit_columns(A)[0], A.shape[1]
-        # The more rows, the more noise an atom can stand out from.
-        level = float(
-            np.clip(level or ROUGH_NOISE * np.clip(len(A) ** 0.5 / 2, 1, 2), *FIRST_NOISE)
-        )
-        if n > len(A):
-            variances = np.full(n, len(A) / n)
-        else:
-            S = np.linalg.solve(A.T @ A + (level**2 + 1e-3) * np.eye(n), A.T) @ (self.Y - offset)
-            variances = np.mean(np.minimum(S**2, 25 * len(A)), axis=1) + level**2
-        prior = Prior(np.full(n, 0.2), np.sqrt(variances / 0.2), np.full(n, 0.1))
-        return Model(A, offset, Noise(np.full(len(A), level)), prior)
+        return _first_model(self.Y, A, offset, level)
+
+
+def _first_model(Y: np.ndarray, A: np.ndarray, offset: np.ndarray, level: float | None) -> Model:
+    A, n = unit_columns(A)[0], A.shape[1]
+    # The more rows, the more noise an atom can stand out from.
+    level = float(np.clip(level or ROUGH_NOISE * np.clip(len(A) ** 0.5 / 2, 1, 2), *FIRST_NOISE))
+    if n > len(A):
+        variances = np.full(n, len(A) / n)
+    else:
+        S = np.linalg.solve(A.T @ A + (level**2 + 1e-3) * np.eye(n), A.T) @ (Y - offset)
+        variances = np.mean(np.minimum(S**2, 25 * len(A)), axis=1) + level**2
+    prior = Prior(np.full(n, 0.2), np.sqrt(variances / 0.2), np.full(n, 0.1))
+    return Model(A, offset, Noise(np.full(len(A), level)), prior)
 
 
 def _evening(energies: np.ndarray, m: int) -> np.ndarray:
     return 1 / np.sqrt(energies + SHORT_COLUMN * min(_typical(energies), m))
 
 
-def _principal_axes(Y: np.ndarray) -> tuple[np.ndarray, int]:
+def _principal_axes(Y: np.ndarray, n_atoms: int | None) -> tuple[np.ndarray, int]:
     """Return the axes, and how many come before the last clear step in their variances, if any."""
     if len(Y) < Y.shape[1]:
         variances, axes = np.linalg.eigh(Y @ Y.T)
         axes, variances = axes[:, ::-1], variances[::-1].clip(1e-14 * variances[-1])
     else:
-        axes, values, _ = np.linalg.svd(Y, full_matrices=False)
+        wanted = FEW_AXES + 2 * (n_atoms or len(Y))
+        axes, values = (
+            leading_axes(Y, wanted)
+            if 4 * wanted < Y.shape[1]
+            else np.linalg.svd(Y, full_matrices=False)[:2]
+        )
         variances = values**2 + 1e-300
     m = len(variances)
     ends = np.arange(1, min(int((1 - BROAD_FLOOR) * m), m - 2) + 1)
