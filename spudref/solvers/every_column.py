@@ -23,11 +23,12 @@ Store = Callable[[tuple[int, int]], Any]
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """`X` in the user's units, its `outliers` and its other `nonzeros`, and the `sampled` codes."""
+    """`X` in the user's units, the `sampled` columns' codes, and what `Lookout.outliers` says."""
 
     X: Array
     sampled: Array
     outliers: np.ndarray
+    suspects: np.ndarray
     nonzeros: int
 
 

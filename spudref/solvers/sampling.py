@@ -42,8 +42,8 @@ def solve_all(
         coded = code_all(columns, data, candidate, budget, store)
         if data.chosen is None or n_atoms:
             break
-        unseen = np.setdiff1d(coded.outliers, data.chosen, assume_unique=True)
-        if not len(unseen) or len(coded.outliers) - len(unseen) >= ENOUGH_OUTLIERS:
+        unseen = np.setdiff1d(coded.suspects, data.chosen, assume_unique=True)
+        if not len(unseen) or len(coded.suspects) - len(unseen) >= ENOUGH_OUTLIERS:
             break
         also = np.union1d(also, rng.permutation(unseen)[: min(ENOUGH_OUTLIERS, count // 10)])
         wider, other, count = _searched(columns, count, also, n_atoms, rng, budget)
@@ -52,7 +52,7 @@ def solve_all(
             del coded  # or two X would be in memory
             continue
         if not (other.passed and len(other.sound) == len(found.sound)):
-            doubt = Finding.of_whole("complete", True, len(coded.outliers), UNEXAMINED)
+            doubt = Finding.of_whole("complete", True, len(coded.suspects), UNEXAMINED)
             others = (each for each in candidate.findings if each.name != doubt.name)
             candidate = replace(candidate, findings=(doubt, *others))
         break
@@ -93,4 +93,5 @@ def _wants_more(candidate: Candidate) -> bool:
         return candidate.merit[0] == Kind.EXACT and not candidate.passed
     assert candidate.atom_errors is not None
     rough = np.mean(candidate.atom_errors**2) > SMALL_ERROR**2
-    return _is_sparse_fit(candidate) and (rough or not candidate.passed)
+    distorted = any(each.name == "linear" and not each.passed for each in candidate.findings)
+    return _is_sparse_fit(candidate) and (rough or not candidate.passed) and not distorted

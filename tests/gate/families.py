@@ -150,6 +150,17 @@ SINGLE = {
     "12 by 24, an offset": {"rows": 12, "n": 24, "p": 600, "k": 2, "then": change.add_offset},
     "30 by 10, an offset": {"rows": 30, "n": 10, "p": 400, "k": 2, "then": change.add_offset},
 }
+# On top of 8 atoms, p = 60,000 and 30 dB: so many columns that the search sees only a sample.
+LONG = {
+    "plain": {},
+    "an offset, no noise": {"then": change.add_offset, "snr_db": None},
+    "a brief atom": {"codes": change.brief_atom, "n": 9},
+    "a brief atom, no noise": {"codes": change.brief_atom, "n": 9, "snr_db": None},
+    "a brief atom, tall": {"codes": change.brief_atom, "rows": 12},
+    "a brief atom, tall, no noise": {"codes": change.brief_atom, "rows": 12, "snr_db": None},
+    "a few outliers": {"then": change.with_outliers(5001, 5)},
+    "saturated": {"then": change.saturate},
+}
 
 
 def ordinary(rng, atoms_between=(6, 16), excess=1, **options):
@@ -172,6 +183,7 @@ def all_families(shared_data=None):
         "over": _each(plant, {"rows": 12, "n": 24, "p": 600, "k": 2, "ask": 0}, OVERCOMPLETE),
         "varied": _each(ordinary, {}, VARIED),
         "single": _each(plant, {}, SINGLE),
+        "long": _each(plant, {"n": 8, "rows": 8, "p": 60_000, "snr_db": 30}, LONG),
         "voices": voices.families(shared_data) if shared_data else {},
     }
     return {

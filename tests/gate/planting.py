@@ -111,6 +111,13 @@ def rare_atom(fewest, most):
     return codes
 
 
+def brief_atom(X, rng):
+    """Row 0 is used only in one stretch of 100 to 400 columns."""
+    since = np.arange(X.shape[1]) - rng.integers(X.shape[1] - 400)
+    X[0] *= (since >= 0) & (since < rng.integers(100, 400))
+    return X
+
+
 def overlapping_rows(share):
     """Row 1 is nonzero at this share of row 0's nonzeros, and is about as dense."""
 

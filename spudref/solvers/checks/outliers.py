@@ -13,9 +13,12 @@ from spudref.solvers.precision import SOLVER_ERROR
 # A code this full, beside the longest possible, is dense. It is an outlier if chance explains
 # under this share of such codes.
 DENSE_SHARE, OUTLIER_CHANCE = 0.7, 1e-3
+# It is worth a second look if chance explains under this share. So is any exact code with no zeros,
+# and this many of those from each block are plenty.
+SUSPECT_CHANCE, FULL_CODES = 0.3, 100
 
 
-def crowded_size(tally: np.ndarray, foreseen: bool = False) -> int:
+def crowded_size(tally: np.ndarray, chance: float = OUTLIER_CHANCE, foreseen: bool = False) -> int:
     """Return the least size of a code that is too full to come from the same model as the others.
 
     `tally` counts the codes of each size, up to the longest possible. If the size is to be
@@ -31,9 +34,7 @@ def crowded_size(tally: np.ndarray, foreseen: bool = False) -> int:
     share = np.minimum(sizes / longest, 1 - 1e-12)
     surprise = share * np.log(share / theta) + (1 - share) * np.log((1 - share) / (1 - theta))
     found = total if foreseen else tally[::-1].cumsum()[::-1][sizes]
-    return int(
-        sizes[total * np.exp(-longest * surprise) < OUTLIER_CHANCE * found].min(initial=longest + 1)
-    )
+    return int(sizes[total * np.exp(-longest * surprise) < chance * found].min(initial=longest + 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,7 @@ class Lookout:
         (m, n), rank, self._model = model.A.shape, data.rank, model
         self._longest, self._least, self._noise = min(n, rank), 0, model.noise
         self._error = model.precision.relative
+        self._full = self._longest if passed and not model.noise and rank > 1 else n + 1
         if not passed or (model.prior and model.prior.is_heavy):
             self._least, self._noise = n + 1, None
         elif not model.noise and (
@@ -86,21 +88,24 @@ class Lookout:
             white -= cast(noise.whiten(self._model.A), Y) @ X
             white /= too_long(len(white), 6) ** 0.5 + 3 * self._error * lengths
             misfits = to_host(namespace(Y).einsum("ij,ij->j", white, white) > 1.5**2)
-        suspects = np.flatnonzero(
-            misfits | (sizes >= max(self._least, DENSE_SHARE * self._longest))
-        )
+        noted = misfits | (sizes >= max(self._least, DENSE_SHARE * self._longest))
+        noted[np.flatnonzero(sizes >= self._full)[:FULL_CODES]] = True
+        suspects = np.flatnonzero(noted)
         tally = np.bincount(sizes, minlength=len(X) + 1)
         return Sighting(tally, start + suspects, sizes[suspects], misfits[suspects])
 
-    def outliers(self, sightings: list[Sighting]) -> tuple[np.ndarray, int]:
-        """Return the outliers among all the columns, and the nonzeros of the others."""
+    def outliers(self, sightings: list[Sighting]) -> tuple[np.ndarray, np.ndarray, int]:
+        """Return the outliers, the columns that may hold a further atom, and X's other nonzeros."""
         tally = np.sum([each.tally for each in sightings], axis=0)
         suspects, sizes, misfits = (
             np.concatenate([getattr(each, name) for each in sightings])
             for name in ("suspects", "sizes", "misfits")
         )
-        odd = misfits | (sizes.clip(max=self._longest) >= crowded_size(self._capped(tally)))
-        return suspects[odd], int(tally @ np.arange(len(tally)) - sizes[odd].sum())
+        capped, sized = self._capped(tally), sizes.clip(max=self._longest)
+        odd = misfits | (sized >= crowded_size(capped))
+        doubtful = misfits | (sized >= min(crowded_size(capped, SUSPECT_CHANCE), self._full))
+        nonzeros = int(tally @ np.arange(len(tally)) - sizes[odd].sum())
+        return suspects[odd], suspects[doubtful], nonzeros
 
     def _capped(self, tally: np.ndarray) -> np.ndarray:
         return np.append(tally[: self._longest], tally[self._longest :].sum())
