@@ -12,6 +12,10 @@ QUIET_SECONDS = 1.0
 OVERTIME_SHARE, LEAST_OVERTIME = 0.15, 0.03
 
 
+class OutOfTime(Exception):
+    """Unwinds work whose half-made result would be of no use."""
+
+
 class Budget:
     """Tell a solver when to stop, and the user how far it is.
 
@@ -45,10 +49,19 @@ class Budget:
         """Whether the time limit has passed."""
         return self.elapsed >= self._limit
 
+    @property
+    def left(self) -> float:
+        """Seconds until the time limit."""
+        return self._limit - self.elapsed
+
+    @property
+    def overtime(self) -> float:
+        """The seconds past the limit that work which any answer needs may take."""
+        return max(OVERTIME_SHARE * self._limit, LEAST_OVERTIME)
+
     def with_overtime(self) -> "Budget":
-        """Return a budget that lasts a little longer, for work that any answer needs."""
-        overtime = max(OVERTIME_SHARE * self._limit, LEAST_OVERTIME)
-        return Budget(max(self._limit - self.elapsed, 0) + overtime, place=self.place)
+        """Return a budget that lasts that much longer."""
+        return Budget(max(self.left, 0) + self.overtime, place=self.place)
 
     def begin(self, stage: str, total: int | None = None) -> None:
         """Start a stage of at most ``total`` steps."""
@@ -68,6 +81,11 @@ class Budget:
             self._bar = tqdm(**settings, leave=False, delay=1e-9)
             self._bar.refresh()
         return not self.expired
+
+    def check(self) -> None:
+        """Raise `OutOfTime` if the limit has passed."""
+        if self.expired:
+            raise OutOfTime
 
     def close(self) -> None:
         """Remove the bar."""

@@ -8,7 +8,7 @@ import numpy as np
 from spudref.arrays import Array, like, to_host, unit_columns
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Finding
-from spudref.solvers.checks.shapes import KINDS, row_kinds
+from spudref.solvers.checks.shapes import KIND_COLUMNS, KINDS, row_kinds
 from spudref.solvers.data import Data
 from spudref.solvers.every_column import Coded
 from spudref.solvers.model import Model
@@ -69,7 +69,9 @@ def conclude(
 ) -> Answer:
     """Call a `finished` candidate exact or approximate if every one of its checks passed."""
     model, errors, X = candidate.model, candidate.atom_errors, coded.sampled
-    findings = tuple(_with_kinds(finding, X) for finding in candidate.findings)
+    findings = tuple(
+        each if budget.expired else _with_kinds(each, X) for each in candidate.findings
+    )
     status: Status = "unresolved"
     outliers, samples = np.zeros(0, int), len(data.columns)
     if candidate.passed:
@@ -147,7 +149,7 @@ def _with_kinds(finding: Finding, X: Array) -> Finding:
     """Add to the advice on rows with no zeros what kind of row each is."""
     rows, advice = finding.atoms, finding.advice
     if finding.name == "zeros" and len(rows):
-        kinds = row_kinds(to_host(X[like(rows, X)]))
+        kinds = row_kinds(to_host(X[like(rows, X), :KIND_COLUMNS]))
         named = (
             f"{kind} in {listing('row', rows[kinds == kind])}" for kind in KINDS if kind in kinds
         )

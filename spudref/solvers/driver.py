@@ -4,12 +4,14 @@
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from spudref.solvers.budget import Budget
-from spudref.solvers.candidate import Candidate
+from spudref.solvers.budget import Budget, OutOfTime
+from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.data import Data
+from spudref.solvers.plans.hurried import best_in_time
 from spudref.solvers.plans.overcomplete import exact_near, representation
 from spudref.solvers.plans.search import Search
 
@@ -25,23 +27,30 @@ def solve(data: Data, n_atoms: int | None, rng: np.random.Generator, budget: Bud
     """Return the first candidate that passes every check, or else the best."""
     search = Search(data, n_atoms, rng, budget)
     stages = (exact_zeros, noisy_zeros, no_zeros, more_atoms, halves, other_starts, other_counts)
-    for candidate in (each for stage in stages for each in stage(search)):
-        search.keep(candidate)
-        # With noise, atoms that were insisted on may yet be found.
-        too_few = not candidate.is_exact and len(candidate.sound) < (n_atoms or 0)
-        if (candidate.passed and not too_few) or budget.expired:
-            break
-    if budget.expired and not search.square.any_verified and search.may_unmix:
-        search.keep(search.unmixing.first)
+    with suppress(OutOfTime):
+        for stage in stages:
+            budget.check()
+            for candidate in stage(search):
+                search.keep(candidate)
+                # With noise, atoms that were insisted on may yet be found.
+                too_few = not candidate.is_exact and len(candidate.sound) < (n_atoms or 0)
+                if candidate.passed and not too_few:
+                    return search.best or candidate
+                budget.check()
+    if budget.expired:
+        return best_in_time(search)
     return search.best or search.square.candidate()
 
 
 def exact_zeros(search: Search) -> Iterator[Candidate]:
-    """Run the tuned path. If its answer lacks atoms, hunt for them."""
+    """Run the tuned path. If its answer lacks atoms, or leaves columns out, hunt for more."""
     if search.at_rank:
         yield from search.square.quickly()
     if search.beyond and search.best:
         yield from exact_near(search.data, search.best.model, search.rng, search.budget)
+    if search.within and search.rank < len(search.data.columns) and search.kind != Kind.EXACT:
+        for inliers in search.square.among_inliers():
+            yield from exact_near(search.data, inliers.model, search.rng, search.budget)
 
 
 def noisy_zeros(search: Search) -> Iterator[Candidate]:

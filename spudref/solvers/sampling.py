@@ -68,14 +68,11 @@ def _searched(
     budget: Budget,
 ) -> tuple[Data, Candidate, int]:
     """Search ever larger samples, from `count` columns on. Return the last that had time."""
-    data = columns.sample(count, also)
-    found = solve(data, n_atoms, rng, budget)
-    while (
-        data.chosen is not None
-        and count < columns.most
-        and _wants_more(found)
-        and not budget.expired
-    ):
+    start, data = budget.elapsed, columns.sample(count, also)
+    found, seconds = solve(data, n_atoms, rng, budget), budget.elapsed - start
+    while data.chosen is not None and count < columns.most and _wants_more(found):
+        if (seconds := GROWTH * seconds) > budget.left:
+            break
         count = min(GROWTH * count, columns.most)
         other = solve(wider := columns.sample(count, also), n_atoms, rng, budget)
         if other.passed or not budget.expired:

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spudref import encode
+from spudref.solvers.coding import choosing
 from spudref.solvers.coding.greedy import pursue
 from spudref.synthetic import simulate
 
@@ -121,3 +122,22 @@ def test_zero_and_absent_columns_and_atoms(noise_level):
     assert not X[0].any()
     assert not X[:, 0].any()
     assert not encode(0 * A, Y, noise_level=noise_level).any()
+
+
+@pytest.mark.parametrize("values", ["gaussian", "rademacher"])
+@pytest.mark.parametrize(("k", "cap"), [(4, None), (4, 4), (9, None)])
+def test_exact_codes_among_many_atoms(values, k, cap):
+    Y, A, X = simulate(48, 300, k=k, n_atoms=120, values=values)
+    found = encode(A, Y, cap)
+    assert np.array_equal(found != 0, X != 0)
+    np.testing.assert_allclose(found, X, rtol=1e-8)
+
+
+@pytest.mark.parametrize("snr_db", [15, 30, 120])
+def test_the_quick_pursuit_is_as_right_as_the_careful_one(snr_db, monkeypatch):
+    Y, A, X = simulate(48, 1000, k=4, n_atoms=120, snr_db=snr_db)
+    level = float(np.std(Y - A @ X))
+    quick = encode(A, Y, noise_level=level)
+    monkeypatch.setattr(choosing, "MANY_ROWS", 1000)
+    careful = encode(A, Y, noise_level=level)
+    assert np.linalg.norm(quick - X) < 1.02 * np.linalg.norm(careful - X)

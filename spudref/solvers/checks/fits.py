@@ -83,11 +83,13 @@ class Judged:
         )
         self._costly = self.long_codes or m * n > LARGE_DICTIONARY
         self._futile = self.dense or (adrift and self._costly)
+        budget.check()
         needed, fewer, self._weakest = (
             (Finding("needed", True), None, None)
             if self._futile
             else check_needed(fitted, self.codes)
         )
+        budget.check()
         mixtures, unmixed = (
             (Finding("mixtures", True), None)
             if self._futile
@@ -105,6 +107,7 @@ class Judged:
         wrong[np.append(zeros.atoms, mixtures.atoms)] = True
         wrong = np.delete(wrong, needed.atoms)
         self.structured = bool(wrong.sum() <= MOST_UNSOUND * len(wrong) + 1 and not self.dense)
+        self.structured &= not (adrift and self.long_codes)
 
         self.few_samples = Y.shape[1] < FEW_SAMPLES * n
         self.long_codes |= m <= FEW_ROWS and rows_go_together(self.codes.X)
@@ -142,8 +145,9 @@ class Judged:
 
         These are costly, and wait while a cheap check has a repair to offer.
         """
-        if self._futile or not self.structured or self.fitted.noiseless or self._budget.expired:
+        if self._futile or not self.structured or self.fitted.noiseless:
             return
+        self._budget.check()
         futile = (self.murky and self.faults) or self.repairs["needed"]
         if self._weakest is not None and not futile:
             trial = self._weakest, self.fitted, self.codes, self._Y
@@ -162,9 +166,11 @@ class Judged:
 
     def measure_errors(self) -> None:
         """Refit, once, on parts of the columns, and widen the errors by what that shows."""
-        if "reproducible" not in self.findings and not self._budget.expired:
+        if "reproducible" not in self.findings:
+            self._budget.check()
             halves, errors = check_halves(self.fitted, self._Y, self._budget)
             linear, bias = check_linear(self.fitted, self._Y, self._budget)
+            self._budget.check()
             errors = np.hypot(errors, bias)
             self.murky |= self.long_codes and bool(np.median(errors / self.errors) > SHAKY)
             errors /= self.codes.prior.pace**0.5  # a slow refit stays too near its start

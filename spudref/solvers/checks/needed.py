@@ -66,6 +66,7 @@ def check_without(
         fitted.floor,
         budget,
     )
+    budget.check()
     cost = atom_cost(m, p)
     saving = cost + WhiteCodes(without.posterior, Y).score - codes.score
     # Past the number of rows, an atom has no direction of its own to show for itself.

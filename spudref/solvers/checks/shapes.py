@@ -4,12 +4,13 @@ import numpy as np
 
 # In standard errors: the skewness or excess kurtosis that sets a row apart from a Gaussian one.
 DISTINCT = 5.0
+KIND_COLUMNS = 2**14
 KINDS = ("a hum", "Gaussian", "sub-Gaussian", "heavy-tailed")
 
 
 def row_kinds(X: np.ndarray) -> np.ndarray:
     """Return an entry of `KINDS` for each row. A hum has most of its power at one frequency."""
-    X = X[:, : 2**14] - X[:, : 2**14].mean(axis=1, keepdims=True)
+    X = X[:, :KIND_COLUMNS] - X[:, :KIND_COLUMNS].mean(axis=1, keepdims=True)
     X = (X / (np.abs(X).max(axis=1, keepdims=True) + 1e-300)).astype(np.float32)
     p, squares = X.shape[1], X * X
     variances = squares.mean(axis=1) + 1e-12

@@ -33,8 +33,7 @@ def judge_beside(
         fit.measure_errors()  # which can show the fit to be murky
     if not fit.faults:
         fit.note(_check_unique(fit, others))
-    if budget.expired:
-        fit.note(Finding.of_whole("unique", True, np.nan, "The checks were cut short."))
+    budget.check()  # or checks that were cut short would count as passed
 
 
 def _check_unique(fit: Judged, others: list[Judged]) -> Finding:

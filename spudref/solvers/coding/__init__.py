@@ -1,15 +1,24 @@
 """X for a given model, on Y's device. A column's code never depends on the other columns."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from spudref.arrays import BLOCK_ENTRIES, Array, column_blocks, indices, namespace, zeros
+from spudref.arrays import (
+    BLOCK_ENTRIES,
+    Array,
+    cast,
+    column_blocks,
+    indices,
+    namespace,
+    unit_columns,
+    zeros,
+)
 from spudref.solvers.coding.exact import ExactCoder
 from spudref.solvers.coding.noisy import NoisyCoder
 from spudref.solvers.coding.short import ShortCoder
-from spudref.solvers.model import Model
+from spudref.solvers.model import Model, Noise
 from spudref.threads import each
 
 
@@ -19,7 +28,8 @@ class Coder:
     def __init__(self, model: Model, max_nonzeros: int | None = None) -> None:
         self.n, self._used = model.A.shape[1], np.flatnonzero(model.A.any(axis=0)).tolist()
         self._model, self._most = model.with_atoms(np.array(self._used, int)), max_nonzeros
-        self._short = ShortCoder(self._model, max_nonzeros)
+        self._dense = bool(model.prior and model.prior.is_dense and not max_nonzeros)
+        self._short = None if self._dense else ShortCoder(self._model, max_nonzeros)
 
     def __call__(self, Y: Array) -> Array:
         """Return the codes of real samples of shape (m, p), in float64."""
@@ -33,9 +43,9 @@ class Coder:
         def code(columns: Array | slice) -> None:
             X[:, columns] = thorough(xp.astype(Y[:, columns], xp.float64, copy=False))
 
-        if self._short.slots:
+        if (short := self._short) and short.slots:
             blocks = column_blocks(Y, width)
-            left = indices(xp.concat(each(lambda at: self._short(Y[:, at], X[:, at]), blocks)))
+            left = indices(xp.concat(each(lambda at: short(Y[:, at], X[:, at]), blocks)))
             blocks = [left[block] for block in column_blocks(left[None], width)]
         else:
             blocks = column_blocks(Y, width) if n else []
@@ -50,4 +60,20 @@ class Coder:
 
     @cached_property
     def _thorough(self) -> Callable[[Array], Array]:
+        model = self._model
+        if self._dense:
+            return partial(_least_squares, model, _inverse(model))
         return (NoisyCoder if self._model.noise else ExactCoder)(self._model, self._most)
+
+
+def _inverse(model: Model) -> np.ndarray:
+    """Return what gives the shortest X of least squares, whatever the atoms' and rows' scales."""
+    peaks = np.abs(model.A).max(axis=1)
+    noise = model.noise or Noise(peaks + (peaks == 0))
+    A, lengths = unit_columns(noise.whiten(model.A))
+    W = np.linalg.pinv(A) / lengths[:, None]
+    return W / noise.levels if noise.correlation is None else W @ noise.whiten(np.eye(len(A)))
+
+
+def _least_squares(model: Model, W: np.ndarray, Y: Array) -> Array:
+    return cast(W, Y) @ (Y - cast(model.offset, Y))

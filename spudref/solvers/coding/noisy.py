@@ -41,11 +41,9 @@ class NoisyCoder:
         assert model.noise
         (m, n), self._model, self._noise = model.A.shape, model, model.noise
         self._A, self._lengths = unit_columns(model.noise.whiten(model.A))
-        self._slots, self._W, self._filters = min(m, n, max_nonzeros or n), None, []
+        self._slots = min(m, n, max_nonzeros or n)
         self._prior = None if max_nonzeros else model.prior and model.prior.scaled(self._lengths)
-        if self._prior and self._prior.is_dense and n <= m:
-            self._W = np.linalg.pinv(self._A) / self._lengths[:, None]
-        elif self._prior:
+        if self._prior:
             white = Model(self._A, np.zeros((m, 1)), Noise(np.ones(m)), self._prior)
             self._filters = [Filter(white, self._prior.variances)]
             while len(self._filters) < PASSES:
@@ -54,8 +52,6 @@ class NoisyCoder:
     def __call__(self, Y: Array) -> Array:
         xp, (m, n), prior, A = namespace(Y), self._A.shape, self._prior, cast(self._A, Y)
         Y = self._noise.whiten(Y - cast(self._model.offset, Y))
-        if self._W is not None:
-            return cast(self._W, Y) @ Y
         # The error of A acts as noise in proportion to a column's length.
         error = max(self._model.precision.relative, 1e-14) / m**0.5 * unit_columns(Y)[1]
         allowance = xp.hypot(xp.ones_like(error), error)
@@ -65,6 +61,8 @@ class NoisyCoder:
             X = xp.concat([self._likeliest(Y[:, block]) for block in blocks], axis=1)
             misfits, sizes = ((Y - A @ X) ** 2).sum(axis=0), (X != 0).sum(axis=0)
             doubtful = (misfits > too_long(m, 3)) | (sizes > too_many(prior.rates, 3)) | (n > m)
+            # Greedy codes as long as these would take an age, and be no better.
+            doubtful &= bool(prior.rates.sum() < max(m / 3, 16))
             if len(doubtful := indices(doubtful)):
                 codes = noisy_codes(A, Y[:, doubtful], self._slots, prior.price)
                 better = codes.costs(prior.price) < (misfits + prior.price * sizes)[doubtful]

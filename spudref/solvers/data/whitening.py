@@ -105,10 +105,13 @@ class Samples:
 
     def without_long_columns(self) -> "Samples | None":
         """Whiten again on the shorter columns alone. None if that is needless, or loses rank."""
-        if (short := self._short_columns()) is None:
-            return None
-        samples = whiten(self.Y, self.precision, short, self.offset)
-        return samples if samples.rank == self.rank else None
+        return self.shorter if self.shorter and self.shorter.rank == self.rank else None
+
+    @cached_property
+    def shorter(self) -> "Samples | None":
+        """The shorter columns alone, if the others may be outliers."""
+        short = self._short_columns()
+        return None if short is None else whiten(self.Y, self.precision, short, self.offset)
 
     def in_double(self, chosen: np.ndarray) -> Array:
         """Return the ``chosen`` columns of Z, computed from Y in float64."""

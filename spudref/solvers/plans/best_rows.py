@@ -61,14 +61,14 @@ class BestRows:
         There may be any number of rows. Where they are dependent, the earlier ones stay.
         """
         nonzeros = math.inf
-        while len(rows):
+        while len(rows) and not self.budget.expired:
             given = len(self.given)
             W = completed(independent_rows(namespace(rows).concat([self.given, rows])))
             verdict = judge(self.samples, W @ self.samples.T, self.budget, given)
             promising = verdict.sparse or verdict.verified[given:].any()
             if promising and (self.verdict is None or verdict.merit > self.verdict.merit):
                 self.W, self.verdict, self.has_shown_zeros = W, verdict, True
-            if not verdict.swaps or verdict.nonzeros >= nonzeros or self.budget.expired:
+            if not verdict.swaps or verdict.nonzeros >= nonzeros:
                 return
             nonzeros, mixing = verdict.nonzeros, np.eye(len(W))
             for row, (other, multiple) in verdict.swaps.items():

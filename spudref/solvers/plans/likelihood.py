@@ -126,7 +126,8 @@ class LikelihoodPlan:
 
     def _merit(self, judged: Judged) -> tuple[float, ...]:
         n, faults = len(judged.errors), judged.faults
-        lavish = judged.murky and faults and n > 2 * len(self.standard.Y)  # any data looks sparse
+        # With so many atoms for the rows, or for the samples, any data looks sparse.
+        lavish = judged.murky and faults and n > len(self.standard.Y) * (2 - judged.few_samples)
         idle = np.sum(judged.codes.sizes > 0) < np.sum(judged.fitted.posterior.excess > 2)
         held = n <= len(self.standard.Y) or judged.errors.max() < LARGEST_ERROR
         useful = judged.structured or (judged.heavy and held)

@@ -65,6 +65,7 @@ class OvercompletePlan:
             atoms = grow_and_prune(
                 atoms, Z, price, rounds, rng, budget, most=0 if n_atoms else most
             )
+            budget.check()
             ours, theirs = (
                 pursue(atoms, part, slot_count(m), price, rough=True).costs(price).mean()
                 for part in (Z[:, -500:], random)

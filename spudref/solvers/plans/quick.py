@@ -48,12 +48,16 @@ def try_quickly(best: BestRows, rng: np.random.Generator) -> None:
     xp = namespace(rough)
     sizes = xp.abs(rough[:32] @ subset.Z[:, :GLANCE_COLUMNS])
     best.W = rough = subset.outward(rough)
+    if best.budget.expired:
+        return None
     mean_size = float(xp.sum(sizes)) / math.prod(sizes.shape)
     plan = next(plan for plan in PLANS if mean_size < plan.mean_size)
     if plan is VERY_SPARSE and not len(best.given):
         _try_repeated_samples(best, least=len(rough))
     if not best.exact:
         _polish_and_repair(best, rough, subset, plan, rng)
+    if best.budget.expired:
+        return None
     if not best.exact and (
         is_skewed(complement(subset.inward(best.given)) @ subset.Z)
         if len(best.given)
@@ -124,6 +128,8 @@ def _polish_and_repair(
     cuts = plan.first_cut, plan.first_ratio
     for repairs in range(REPAIRS + 1):
         polished, levels = polish(subset if repairs else few, rough, best.budget, *cuts)
+        if best.budget.expired:
+            return
         before = len(found)
         found = namespace(rough).concat([found, polished[levels < level]])
         if not repairs:
@@ -131,7 +137,7 @@ def _polish_and_repair(
                 [best.given, _without_mixtures(found[before:], few, level)]
             )
         found = independent_rows(found)
-        if len(found) in (before, n) or repairs == REPAIRS or best.budget.expired:
+        if len(found) in (before, n) or repairs == REPAIRS:
             break
         rough = subset.outward(_search_beside(found, subset, rng, best.budget))
     best.consider(found[len(best.given) :])

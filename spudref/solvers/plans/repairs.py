@@ -11,7 +11,7 @@ from spudref.solvers.checks.unique import judge_beside
 from spudref.solvers.data import Data
 from spudref.solvers.model import Model
 from spudref.solvers.precision import SOLVER_ERROR
-from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, fit
+from spudref.solvers.refine.likelihood import FINEST_SINGLE, REPAIR_NOISE, Fitted, fit
 
 # A fit is repaired up to this many times, or this many if another start is likelier to help.
 MOST_REPAIRS, FEW_REPAIRS = 8, 2
@@ -26,6 +26,7 @@ class History:
         self._data, self._n_atoms, self._rng, self._budget = data, n_atoms, rng, budget
         self.fits: list[Judged] = []
         self._starts = 0
+        self.unjudged: Model | None = None  # the fit that time ran out on
 
     @property
     def best(self) -> Judged:
@@ -36,7 +37,7 @@ class History:
         """Fit from a new start, and repair that. `some` of the columns show if it is hopeless."""
         self._starts += 1
         if (share := some.shape[1] / self._data.standard.Y.shape[1]) < 0.5:
-            fitted = fit(model, some, FINEST_SINGLE, self._budget)
+            fitted = self._fitted(model, some, FINEST_SINGLE)
             trial = Judged(fitted, some, self._starts, self._n_atoms, self._budget, share)
             if trial.hopeless and not fitted.noiseless:
                 self.fits.append(trial)
@@ -54,7 +55,7 @@ class History:
 
     def _repair(self, current: Judged, count: int, *also: str) -> Iterator[Judged]:
         """Try up to `count` repairs, and go on from each that is an improvement."""
-        while count and not self._budget.expired and (name := self._next_repair(current, also)):
+        while count and (name := self._next_repair(current, also)):
             model, current.repairs[name] = current.repairs[name], None
             assert model
             current.grown |= name == "complete"
@@ -104,14 +105,21 @@ class History:
 
     def _fit(self, model: Model, start: int, floor: float = FINEST_SINGLE) -> Judged:
         Y, origin = self._data.standard.Y, self._data.standard.origin
-        fitted = fit(model, Y, floor, self._budget)
+        fitted = self._fitted(model, Y, floor)
         if (code := fitted.newton.constant_code) is not None:  # then no offset is simplest
             model = fitted.model.moved_to(fitted.model.A + (fitted.model.offset - origin) * code)
-            fitted = fit(replace(model, offset=origin), Y, floor, self._budget)
+            fitted = self._fitted(replace(model, offset=origin), Y, floor)
         judged = Judged(fitted, Y, start, self._n_atoms, self._budget)
         judge_beside(judged, self.fits, self._rng, self._budget)
         self.fits.append(judged)
         return judged
+
+    def _fitted(self, model: Model, Y: np.ndarray, floor: float) -> Fitted:
+        self._budget.check()
+        fitted = fit(model, Y, floor, self._budget)
+        self.unjudged = fitted.model
+        self._budget.check()
+        return fitted
 
     def onward(self) -> Iterator[Judged]:
         """Go on repairing the best fits, and now let their noise be correlated between rows.

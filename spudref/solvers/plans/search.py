@@ -10,10 +10,11 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.data import Data
+from spudref.solvers.data.columns import WIDER
 from spudref.solvers.plans.likelihood import LikelihoodPlan
 from spudref.solvers.plans.overcomplete import MANY_ROWS, OvercompletePlan, exact_near, verified
 from spudref.solvers.plans.square import SquarePlan
-from spudref.solvers.plans.unmixing import UnmixingPlan
+from spudref.solvers.plans.unmixing import UNMIXING_PASSES, UnmixingPlan
 from spudref.solvers.refine.bases import MOST_ROWS
 from spudref.solvers.starts.subspace import Subspace
 
@@ -27,13 +28,16 @@ class Search:
         Whether the number of atoms may be up to the rank of Y, above it, or about equal to it.
     zeros_ruled_out : bool
         Whether some row of X is known to have no zeros.
+    pass_seconds : float
+        How long it took to whiten Y.
     """
 
     def __init__(
         self, data: Data, n_atoms: int | None, rng: np.random.Generator, budget: Budget
     ) -> None:
         self.data, self.n_atoms, self.rng, self.budget = data, n_atoms, rng, budget
-        self.rank = rank = data.rank
+        before, rank = budget.elapsed, data.rank
+        self.rank, self.pass_seconds = rank, budget.elapsed - before
         self.within, self.beyond = (n_atoms or rank) <= rank, not n_atoms or n_atoms > rank
         self.at_rank = rank - 1 <= (n_atoms or rank) <= rank  # an offset can add one to the rank
         self.likelihood = LikelihoodPlan(data, n_atoms, rng, budget)
@@ -80,7 +84,8 @@ class Search:
     @property
     def unmixing_leads(self) -> bool:
         """Whether the best candidate has rows with no zeros."""
-        return bool(self.best and self.may_unmix and self.best.merit == self.unmixing.first.merit)
+        tried = "unmixing" in vars(self)
+        return bool(self.best and tried and self.best.merit == self.unmixing.first.merit)
 
     @cached_property
     def square(self) -> SquarePlan:
@@ -97,7 +102,11 @@ class Search:
     def checked_unmixing(self) -> Candidate:
         """Return the unmixing with its errors. If it leads, it is made again from more columns."""
         leads, merit = self.unmixing_leads, self.unmixing.first.merit
-        if leads and self.data.wider:
+        if (
+            leads
+            and self.data.wider
+            and self.budget.left > WIDER * UNMIXING_PASSES * self.pass_seconds
+        ):
             subspace = Subspace(self.data.wider().standard, self.n_atoms)
             wider = UnmixingPlan(subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget)
             wider.first = replace(wider.first, merit=merit)
@@ -120,7 +129,9 @@ class Search:
         ):
             yield from plan.repeated_directions(self.n_atoms)
             if (A := plan.search(self.n_atoms, price, self.may_be_noisy)) is not None:
+                self.budget.check()
                 A, exact = plan.sharpened(A)
+                self.budget.check()
                 if exact and A.shape[1] != self.rank:
                     yield verified(self.data, plan, A)
                 yield from self.fits(self.likelihood.from_atoms(A, plan.directions.samples.offset))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spudref.arrays import like, namespace, to_host, unit_rows
+from spudref.arrays import like, namespace, take_columns, to_host, unit_rows
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate
 from spudref.solvers.checks.exact import judge
@@ -48,6 +48,15 @@ class SquarePlan:
         if self.mostly_sparse and not self._leader.exact:
             yield from self.persistently(patient=True)
 
+    def among_inliers(self) -> Iterator[Candidate]:
+        """Yield the exact answer for the shorter columns, if outliers have raised the rank."""
+        data, rank = self._data, self._data.rank
+        for samples in (data.linear, data.affine):
+            if samples.shorter and samples.shorter.rank < min(rank, samples.rank):
+                inliers = Data(take_columns(data.Y, samples.shorter.columns), data.precision)
+                yield from SquarePlan(inliers, True, self._rng, self._budget).quickly()
+                return
+
     def from_atoms(self, model: Model, error: float) -> Iterator[Candidate]:
         """Yield the exact answer near a model, whose atoms have this relative error, if any."""
         best, A = self._linear, model.A
@@ -68,6 +77,11 @@ class SquarePlan:
         if patient and self._affine and self._offset_may_help and not self.any_verified:
             persevere(self._affine, self._rng, patient=False)
         yield self.candidate()
+
+    def rough_atoms(self) -> np.ndarray:
+        """Return the atoms that the search for no offset had reached."""
+        best = self._linear
+        return to_host(best.samples.basis @ namespace(best.W).linalg.inv(best.W))
 
     def candidate(self) -> Candidate:
         """Return the best rows so far. An offset is taken away, and the rows verified again."""
@@ -130,7 +144,7 @@ class SquarePlan:
         without = None
         if shorter := samples.without_long_columns():
             try_quickly(without := BestRows(shorter, self._budget, affine), self._rng)
-            if without.exact:
+            if without.exact or self._budget.expired:
                 return without
         try_quickly(best := BestRows(samples, self._budget, affine), self._rng)
         if without and without.mostly_sparse and len(without.verified) > len(best.verified):

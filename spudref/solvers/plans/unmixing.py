@@ -19,6 +19,8 @@ from spudref.solvers.starts.subspace import Subspace, rough_rows
 
 # Halves need this many columns, and a few more for each row. Heavy tails show in this many a row.
 FEWEST_HALVED, FEWEST_HEAVY = 40, 100
+# A rough unmixing takes about as long as whitening Y this many times.
+UNMIXING_PASSES = 5
 
 
 class UnmixingPlan:

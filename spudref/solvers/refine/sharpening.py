@@ -52,6 +52,7 @@ def sharpen(
         freedom = np.maximum(m - codes.sizes, 1)
         variances = codes.misfits / (freedom * (1 - 2 / (9 * freedom)) ** 3)  # the median of χ²
         variance = max(float(np.median(variances)), assumed**HIGHEST_POWER, floor)
+        budget.check()
         # These weights silence miscoded samples and outliers.
         change = Linearisation(A, codes, 1 / np.maximum(variances / 2, variance)).step()
         A = unit_columns(A + change)[0]

@@ -48,9 +48,10 @@ def refined(candidate: Candidate, data: Data, columns: Columns, budget: Budget) 
 
     total = (sweep := swept(sample)).sums
     newton = first = Newton(sweep.filter, total)
+    reserve = 0.75 * budget.left  # for the pass over all the columns, and a look at its outliers
     budget.begin("refining", min(columns.Y.shape[1], ALL_RUNS * q))
     for Y, numbers in columns.runs(RUN * q, ALL_RUNS * q):
-        if not budget.step(len(numbers)):
+        if not budget.step(len(numbers)) or budget.left < reserve:
             break
         fresh = ~np.isin(numbers, data.chosen)
         if np.count_nonzero(fresh & Y.any(axis=0)) < q / 8:

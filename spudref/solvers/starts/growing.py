@@ -62,9 +62,13 @@ def grow_and_prune(
         earlier, n = A, A.shape[1]
         codes = pursue(A, Z, slots, price, rough=True)
         A = _step(A, codes, fixed)
+        if budget.expired:
+            break
         spare = max(round(SPARE_SHARE * (n - fixed) * (2 if most > n else 1)), 3)
         A = np.hstack([A, _propose(A, Z, codes, price, spare, rng)])
         for _ in range(STEPS_PER_ROUND):
+            if budget.expired:
+                return A[:, :n].astype(float)
             codes = pursue(A, Z, slots, price, rough=True)
             A = _step(A, codes, fixed)
         A = _prune(A, codes, min(count, A.shape[1]), fixed)
