@@ -43,7 +43,7 @@ def check_complete(
     if n < m and not repaired:
         faint, saved = _faint_atom(codes)
         # So few spare directions can hide an atom that the others lean towards. Only a fit tells.
-        if saved > 1 or m - n <= FEW_SPARE:
+        if saved > WORTH_A_FIT or m - n <= FEW_SPARE:
             repaired, saved = (
                 model.moved_to(np.hstack([model.A, noise.colour(faint)])),
                 max(saved, 1.0),
@@ -70,11 +70,26 @@ def _loud_atoms(
     new = further_atoms(
         codes.A, hints, codes.Z[:, suspects[::2]], codes.prior.price, count, rng, budget
     )
+    new = np.column_stack([new, _used_alone(codes, suspects[::2])])
     new = new[:, new.any(axis=0)]  # a residual of zero proposes none
     saved = 2 * _savings(codes, new, suspects[1::2]) / atom_cost(*codes.Z.shape)
     if saved.max() <= 1 and (wanted or saved.max() > WORTH_A_FIT):
         return new[:, [saved.argmax()]], 1.0
     return new[:, saved > max(1, saved.max() / 10)], float(saved.max())
+
+
+def _used_alone(codes: WhiteCodes, columns: np.ndarray) -> np.ndarray:
+    """Return the direction that saves most as the only atom of other columns, or else zeros."""
+    U, lengths = unit_columns(codes.Z[:, columns])
+    cosines, energies = U.T @ U, lengths**2 + 1e-9
+    swell = 1 + energies / energies[:, None]  # the column that serves as the atom has noise too
+    misfits = energies * (1 - cosines**2) / swell + (len(U) - 1) * np.log(swell)
+    price, longest = codes.prior.price, min(codes.A.shape)
+    costs = pursue(codes.A, codes.Z[:, columns], longest, price).costs(price)
+    gains = (costs.clip(max=len(U) + longest * price) - price - misfits).clip(0)
+    np.fill_diagonal(gains, 0)
+    best = gains.sum(axis=1).argmax()
+    return unit_columns(U @ (energies * cosines[best] * gains[best])[:, None])[0]
 
 
 def _strays_line_up(codes: WhiteCodes) -> bool:

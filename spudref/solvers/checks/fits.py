@@ -41,7 +41,7 @@ class Judged:
     ----------
     start : int
         The number of the start that led to it.
-    findings, repairs : dict
+    findings, dismissed, repairs : dict
         By the name of the check. A repair is a model that may be better.
     errors : ndarray of shape (n,)
     unsound : int
@@ -69,6 +69,7 @@ class Judged:
         self._Y, self._n_atoms, self._budget, self._share = Y, n_atoms, budget, share
         self.codes, self.errors = WhiteCodes(fitted.posterior, Y), fitted.newton.standard_errors
         self.findings: dict[str, Finding] = {}
+        self.dismissed: dict[str, Finding] = {}
         self.repairs: dict[str, Model | None] = {}
 
         faint = self.codes.contrast < LOW_CONTRAST
@@ -139,6 +140,11 @@ class Judged:
     def note(self, finding: Finding, repair: Model | None = None) -> None:
         """Record one check."""
         self.findings[finding.name], self.repairs[finding.name] = finding, repair
+
+    def dismiss(self, name: str) -> None:
+        """Take an alarm for a false one, until the fit is judged again."""
+        self.dismissed[name] = alarm = self.findings[name]
+        self.note(Finding(name, True, statistic=alarm.statistic))
 
     def check_count(self, rng: np.random.Generator) -> None:
         """Ask whether the weakest atom pays, and then whether anything is missing from the model.

@@ -10,6 +10,7 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Finding
 from spudref.solvers.checks.reproducible import BEYOND_CHANCE, refitted
 from spudref.solvers.checks.zeros import LARGEST_ERROR
+from spudref.solvers.model import FEW_ROWS
 from spudref.solvers.refine.likelihood import Fitted
 
 # An entry is loud past this many deviations. A dependence of this many standard errors is real.
@@ -33,7 +34,7 @@ def check_linear(fitted: Fitted, Y: np.ndarray, budget: Budget) -> tuple[Finding
     losses = np.sign(losses) * np.abs(losses) ** 0.5  # or a few loud columns would decide
     dependence = losses.sum() / (np.linalg.norm(losses) + 1e-30)
     bias = np.zeros(n)
-    if dependence > DEPENDENT:
+    if dependence > DEPENDENT or n == m <= FEW_ROWS:  # there, X takes up most of the residual
         energies = np.square(Y - fitted.model.offset).sum(axis=0) / posterior.excess
         order = np.argsort(energies)
         count = np.searchsorted(energies[order].cumsum(), QUIET_SHARE * energies.sum())

@@ -26,6 +26,7 @@ def judge_beside(
 ) -> None:
     """Finish the checks on a fit. This may be done again, when there are more of the others."""
     fit.findings.pop("unique", None)
+    fit.findings |= fit.dismissed  # a later fit may bear them out
     fit.check_count(rng)
     if "noise" in fit.findings:
         _dismiss_false_alarms(fit, others)
@@ -84,9 +85,9 @@ def _dismiss_false_alarms(fit: Judged, others: list[Judged]) -> None:
         )
         fit.findings["complete"] = replace(complete, advice=advice)
     elif may_be_luck and tries > (fit.long_codes and m <= FEW_ROWS) and not better:
-        fit.note(Finding("complete", True, statistic=complete.statistic))
+        fit.dismiss("complete")
 
     coloured = [other for other in others if other.fitted.posterior.noise.correlation is not None]
     slight = fit.findings["noise"].statistic < LUCKY_UNEVENNESS
     if slight and coloured and not _is_outscored(fit, coloured) and not could_be_an_atom(m, n):
-        fit.note(Finding("noise", True, statistic=fit.findings["noise"].statistic))
+        fit.dismiss("noise")
