@@ -1,7 +1,6 @@
 """Matrices that are read, or computed, a block of columns at a time."""
 
 import math
-import operator
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -71,6 +70,11 @@ class LazyMatrix:
 
     def __repr__(self) -> str:
         return f"<LazyMatrix: {self.shape[0]}x{self.shape[1]} {self.dtype}>"
+
+    def __eq__(self, _: object) -> bool:
+        raise TypeError("a LazyMatrix is not compared whole; take a part, as in X[:, :1000] != 0")
+
+    __hash__ = object.__hash__
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         check_memory(math.prod(self.shape) * np.dtype(dtype or self.dtype).itemsize)
@@ -189,15 +193,13 @@ def _positions(key: Any, size: int) -> Any:
     """Return the positions that a subscript names."""
     if isinstance(key, slice):
         return range(size)[key]
-    if not np.ndim(key):
-        return [range(size)[operator.index(key)]]
-    key = np.asarray(key)
+    key = np.atleast_1d(key)
     if key.dtype == bool and key.shape == (size,):
         return np.flatnonzero(key)
     if key.ndim > 1 or (
         key.size and (key.dtype.kind not in "iu" or not -size <= key.min() <= key.max() < size)
     ):
-        raise IndexError(f"a subscript must be a vector of whole numbers within a length of {size}")
+        raise IndexError(f"a subscript must be whole numbers within a length of {size}")
     return key.astype(np.int64) % size
 
 
@@ -208,6 +210,8 @@ def as_lazy(value: Any, name: str) -> LazyMatrix | None:
     stored = isinstance(value, np.memmap) or library_of(value) in ("h5py", "zarr", "dask")
     if not (stored and len(getattr(value, "shape", None) or ()) == 2 and hasattr(value, "dtype")):
         return None
+    if isinstance(getattr(value, "_meta", None), np.ma.MaskedArray):
+        raise InputError(f"{name} is a masked array. Remove the masked columns or fill them in.")
     if math.isnan(math.prod(value.shape)):
         raise InputError(f"Dask does not know {name}'s size. Call its compute_chunk_sizes() first.")
     return LazyMatrix.of(value)

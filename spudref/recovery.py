@@ -18,7 +18,13 @@ from spudref.solvers.conclusion import conclude, finished
 from spudref.solvers.data.columns import Columns
 from spudref.solvers.every_column import code_all
 from spudref.solvers.sampling import solve_all
-from spudref.validation import as_host_matrix, as_matrix, as_samples, as_seed, is_device_array
+from spudref.validation import (
+    as_host_matrix,
+    as_samples,
+    as_seed,
+    in_memory,
+    is_device_array,
+)
 
 METHODS = ("auto", "sc", "dc", "proj")
 # Twice the largest problem that we aim at; the work grows as the cube of this.
@@ -93,10 +99,13 @@ def recover(
     for name, given in (("exhaustive", exhaustive), ("precondition", precondition)):
         if given and method == "auto":
             raise InputError(f'{name} belongs to methods "sc", "dc" and "proj", not to "auto".')
+    if not (store is None or callable(store)):
+        raise InputError("store must be a function that is given X's shape, and returns an array.")
     seed = as_seed(seed)
     n_atoms = None if n_atoms is None else whole_number("n_atoms", n_atoms)
     budget = Budget(time_limit, progress)
-    Y = as_samples(Y, "Y") if method == "auto" else as_matrix(Y, "Y")
+    Y = as_samples(Y, "Y")
+    Y = Y if method == "auto" else in_memory(Y, f'Method "{method}"')
     _check_samples(Y, n_atoms)
     pairs = _checked_pairs(pairs, method, Y.shape[1])
     if is_device_array(Y):
@@ -161,8 +170,9 @@ def _check_samples(Y: Array, n_atoms: int | None) -> None:
     if p < m and not (n_atoms and n_atoms < p):
         raise InputError(
             f"Y has {m} rows and only {p} columns, and each column must be one sample. If your "
-            "samples are in rows, transpose Y (Y.T in Python, Y' in MATLAB, --transpose on the "
-            "command line). If Y is tall with a low rank, give the number of atoms."
+            "samples are in rows, transpose Y (Y.T in Python, Y' in MATLAB; on the command "
+            "line, add or drop --transpose). If Y is tall with a low rank, give the number of "
+            "atoms."
         )
     if max(m, n_atoms or 0) > MAX_ROWS:
         raise InputError(

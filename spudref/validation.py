@@ -11,7 +11,7 @@ from spudref import memory
 from spudref.arrays import Array, namespace, to_host
 from spudref.devices import library_of
 from spudref.errors import InputError, whole_number
-from spudref.lazy import ALL, as_lazy
+from spudref.lazy import ALL, LazyMatrix, as_lazy
 
 # 16 GiB as doubles: three times n = 4096 at the slides' p.
 MAX_ENTRIES = 2**31
@@ -43,6 +43,18 @@ def as_samples(value: Any, name: str) -> Array:
     _check_form(lazy, name)
     _check_size(lazy.shape, name, MAX_LAZY_ENTRIES)
     return lazy
+
+
+def in_memory(Y: Array, user: str) -> Array:
+    """Return what `as_samples` gave as an array, for a `user` that needs all of it."""
+    if not isinstance(Y, LazyMatrix):
+        return Y
+    if not memory.fits(math.prod(Y.shape)):
+        raise InputError(
+            f"{user} needs all of Y in memory, and {Y.shape[0]} by {Y.shape[1]:,} does not fit. "
+            "Use fewer columns, or leave that option out."
+        )
+    return as_matrix(Y, "Y")
 
 
 def _check_form(matrix: Array, name: str) -> None:

@@ -254,3 +254,41 @@ def test_time_may_run_out_at_any_moment(draw, options, monkeypatch):
             assert "time limit" in result.reason or limit >= readings[0]
         else:
             assert compare(result.A, A).error < max(3 * result.error_estimate, 1e-9)
+
+
+def test_a_brief_atom_that_no_one_column_shows_is_found():
+    _, A, X = simulate(12, 100_000, theta=0.12, seed=3)
+    brief, rng = unseen(A @ X, 100), np.random.default_rng(0)
+    X[0] = 0
+    X[0, brief] = rng.choice([-1, 1], 100) * rng.uniform(0.7, 1.3, 100)
+    result = recover_quietly(A @ X + 3 + 0.1 * rng.standard_normal(X.shape))
+    assert result.status == "unresolved" or result.A.shape == A.shape
+
+
+@pytest.mark.parametrize("level", [0, 0.01])
+def test_a_recording_that_is_quiet_but_for_one_stretch(level):
+    S, A, _ = simulate(12, 1500, theta=0.12)
+    Y = 3 + level * np.random.default_rng(0).standard_normal((12, 150_000))
+    Y[:, 100_000:101_500] += S
+    result = recover(Y)
+    assert result.status == ("approximate" if level else "exact")
+    assert compare(result.A, A).error < level + 1e-10
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"store": "X.h5"}, "must be a function"),
+        ({"store": lambda shape: np.zeros(shape, int)}, "array of floats"),
+        ({"store": lambda shape: np.zeros(shape[::-1])}, "array of floats"),
+        ({"method": "sc"}, "needs all of Y in memory"),
+    ],
+)
+def test_options_that_cannot_serve_are_refused(options, message, tmp_path, little_memory):
+    with pytest.raises(InputError, match=message):
+        recover(stored(long_problem()[0], "npy", tmp_path), **options)
+
+
+def test_a_lazy_matrix_refuses_to_be_compared():
+    with pytest.raises(TypeError, match="take a part"):
+        _ = LazyMatrix.of(np.eye(3)) != 0

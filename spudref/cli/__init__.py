@@ -66,6 +66,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _stop(BAD_INPUT, f"spudref: error: {error}")
         except KeyboardInterrupt:
             return _stop(INTERRUPTED, "spudref: interrupted")
+        except MemoryError:
+            return _stop(BAD_INPUT, "spudref: error: Memory ran out. Use fewer columns.")
         except BrokenPipeError:
             return BROKEN_PIPE
         except OSError as error:

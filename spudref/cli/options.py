@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+import signal
+import threading
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
@@ -65,7 +67,12 @@ def output_draft(arguments: argparse.Namespace) -> "AbstractContextManager[Draft
 
     if arguments.output is None:
         return nullcontext()
-    return Draft(arguments.output, arguments.format, arguments.force)
+    draft = Draft(arguments.output, arguments.format, arguments.force)
+    if threading.current_thread() is threading.main_thread():
+        # A job's scheduler ends it with SIGTERM, which would leave a large draft behind.
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        draft.callback(signal.signal, signal.SIGTERM, before or signal.SIG_DFL)
+    return draft
 
 
 def _identity(path: str) -> object:

@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from spudref.cli.options import add_output_arguments, check_outputs, output_draft, print_json
 from spudref.cli.samples import add_sample_arguments, read_samples
 from spudref.errors import InputError, needs_extra
@@ -15,6 +13,7 @@ from spudref.io import check_format
 from spudref.lazy import LazyMatrix
 from spudref.recovery import METHODS, recover
 from spudref.result import Result
+from spudref.validation import in_memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         [arguments.file], output=arguments.output, plot=arguments.plot, force=arguments.force
     )
     Y, source = read_samples(arguments)
-    Y = _on_device(np.asarray(Y), arguments.device) if arguments.device else Y
+    Y = _on_device(in_memory(Y, "--device"), arguments.device) if arguments.device else Y
     with output_draft(arguments) as draft:
         # Unless X goes straight to the file, Y would be read once more.
         large = draft and isinstance(Y, LazyMatrix)

@@ -179,6 +179,8 @@ def _reports(options: dict[str, Any], path: str) -> Iterator[Report]:
     def failure(error: Exception, run: Run | None = None) -> Report:
         is_foreseen = isinstance(error, InputError)
         note = str(error) if is_foreseen else f"The check could not finish: {error!r}."
+        if isinstance(error, MemoryError):
+            note = "Memory ran out: a check needs Y and the results whole. Save fewer columns."
         return Report(path, "error", (note,), data=run.data.name if run and run.data else None)
 
     # Whatever one file or one run does, the others still get their reports.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spudref import io
+from spudref import io, memory
 from spudref.crosscheck.agreement import (
     DEFAULT_TOLERANCE,
     Agreement,
@@ -205,7 +205,9 @@ def _dictionaries(file: Workspace) -> list[Variable]:
             rows in other.shape and SAMPLES_PER_ATOM * other.shape[-1] <= columns
             for other in matrices
         )
-        return is_wide and _has_uneven_columns(file.load(variable))
+        return is_wide and (
+            not memory.fits(rows * columns) or _has_uneven_columns(file.load(variable))
+        )
 
     found = [variable for variable in matrices if not holds_samples(variable)]
     return found + [variable for variable in file.variables if variable.is_closed]

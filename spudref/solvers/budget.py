@@ -1,6 +1,7 @@
 """The time limit and the progress bar that every solver loop reports to."""
 
 import math
+import threading
 import time
 from typing import Any
 
@@ -37,6 +38,7 @@ class Budget:
         self._limit = math.inf if time_limit is None else time_limit
         self._progress = progress
         self._bar: Any = None
+        self._lock = threading.Lock()
         self.begin("starting")
 
     @property
@@ -70,16 +72,17 @@ class Budget:
 
     def step(self, count: int = 1) -> bool:
         """Record ``count`` steps, and return whether there is time for more."""
-        self._done += count
-        if self._bar is not None:
-            self._bar.update(count)
-        elif self._progress and self.elapsed > QUIET_SECONDS:
-            from tqdm import tqdm
+        with self._lock:  # blocks report from several threads
+            self._done += count
+            if self._bar is not None:
+                self._bar.update(count)
+            elif self._progress and self.elapsed > QUIET_SECONDS:
+                from tqdm import tqdm
 
-            # The delay defers the first drawing, so that Ctrl-C at it finds a whole bar to close.
-            settings = {"desc": self._stage, "total": self._total, "initial": self._done}
-            self._bar = tqdm(**settings, leave=False, delay=1e-9)
-            self._bar.refresh()
+                # The delay defers the first drawing, so that Ctrl-C finds a whole bar to close.
+                settings = {"desc": self._stage, "total": self._total, "initial": self._done}
+                self._bar = tqdm(**settings, leave=False, delay=1e-9)
+                self._bar.refresh()
         return not self.expired
 
     def check(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from spudref.arrays import Array, namespace
+from spudref.errors import InputError
 from spudref.lazy import as_lazy
 from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate
@@ -45,7 +46,7 @@ def code_all(
         X = sampled if columns.scale == 1 else sampled * columns.scale
         return Coded(X, sampled, *lookout.outliers([lookout(data.Y, sampled, 0, sizes)]))
 
-    target = store(shape) if store else None
+    target = _checked(store(shape), shape) if store else None
     if not store and fits_beside(columns.Y, shape[0]):
         target = namespace(budget.place).empty(
             shape, dtype=data.Y.dtype, device=budget.place.device
@@ -54,13 +55,21 @@ def code_all(
     with own_threads():
         coder = Coder(model)
         sampled = coder(data.Y) if sampled is None else sampled
-        lookout.expect(sampled)
+        lookout.expect(data.Y, sampled)
         sightings = columns.visit(partial(_coded, coder, lookout), target, budget.step)
     if target is None:
         X = columns.mapped(partial(_coded, coder, None), shape[0])
     else:
         X = as_lazy(target, "X") or target
     return Coded(X, sampled, *lookout.outliers(sightings))
+
+
+def _checked(target: Any, shape: tuple[int, int]) -> Any:
+    if tuple(getattr(target, "shape", ())) != shape or "float" not in str(target.dtype):
+        raise InputError(
+            f"store must return an array of floats with the shape it is given, {shape}."
+        )
+    return target
 
 
 def _coded(coder: Coder, lookout: Lookout | None, Y: Array, start: int) -> tuple[Array, Sighting]:

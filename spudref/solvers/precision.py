@@ -52,10 +52,9 @@ def infer_precision(Y: Array) -> Precision:
     values = _sample_magnitudes(Y)
     if not len(values) or (_fit_bits(values, 16) or np.all(values == np.rint(values))):
         # Whole numbers and short fractions are exact, unless the type rounded them to be so.
-        rounded = xp.finfo(Y.dtype).bits < 32 or (
-            xp.finfo(Y.dtype).bits == 32 and len(values) and values.max() >= 1 / SINGLE
-        )
-        return Precision(float(xp.finfo(Y.dtype).eps) / 2 if rounded else DOUBLE)
+        # The rounding of a 16-bit type is too coarse to show zeros, and counts as noise.
+        rounded = xp.finfo(Y.dtype).bits == 32 and len(values) and values.max() >= 1 / SINGLE
+        return Precision(SINGLE if rounded else DOUBLE)
     if _fit_bits(values, 24):
         return Precision(SINGLE)
     return _decimal_precision(values)

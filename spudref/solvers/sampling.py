@@ -1,7 +1,7 @@
 """Search in as many columns as the answer needs, and then hold it to all the others.
 
 A long Y is first searched in a sample. That grows while more columns would help. The columns that
-the answer cannot code join the sample too, for they may hold a rare atom.
+the answer codes poorly join the sample too, for they may hold a rare atom.
 """
 
 from dataclasses import replace
@@ -22,7 +22,7 @@ GROWTH = 4
 SMALL_ERROR = 0.007
 # So many outliers show whether they share an atom.
 ENOUGH_OUTLIERS = 500
-UNEXAMINED = "The columns that have no sparse code may hold a further atom."
+UNEXAMINED = "Some columns fit poorly, and may hold a further atom."
 
 
 def solve_all(
@@ -36,7 +36,12 @@ def solve_all(
     count, also = columns.first, np.zeros(0, int)
     data, found, count = _searched(columns, count, also, n_atoms, rng, budget)
     while True:
-        if found.passed and data.chosen is not None and _is_sparse_fit(found):
+        if (
+            found.passed
+            and data.chosen is not None
+            and _is_sparse_fit(found)
+            and not columns.is_quiet
+        ):
             found = refined(found, data, columns, budget)
         candidate = finished(data, found, n_atoms)
         coded = code_all(columns, data, candidate, budget, store)
@@ -67,16 +72,29 @@ def _searched(
     rng: np.random.Generator,
     budget: Budget,
 ) -> tuple[Data, Candidate, int]:
-    """Search ever larger samples, from `count` columns on. Return the last that had time."""
-    start, data = budget.elapsed, columns.sample(count, also)
-    found, seconds = solve(data, n_atoms, rng, budget), budget.elapsed - start
-    while data.chosen is not None and count < columns.most and _wants_more(found):
-        if (seconds := GROWTH * seconds) > budget.left:
+    """Search ever larger samples, from `count` columns on. Return the last that had time.
+
+    With suspects `also` in it, the sample grows only once, to thin them.
+    """
+
+    def attempt() -> tuple[Data, Candidate]:
+        data = columns.sample(count, also)
+        return data, solve(data, n_atoms, rng, budget)
+
+    start, most = budget.elapsed, min(GROWTH * count, columns.most) if len(also) else columns.most
+    (data, found), seconds = attempt(), budget.elapsed - start
+    failed = data.chosen is not None and not (found.passed or budget.expired or len(also))
+    if failed and columns.narrow_to_active():
+        if (other := attempt())[1].passed:
+            data, found = other
+        else:
+            columns.widen()
+    while data.chosen is not None and count <= len(data.chosen) and count < most:
+        if not _wants_more(found) or (seconds := GROWTH * seconds) > budget.left:
             break
-        count = min(GROWTH * count, columns.most)
-        other = solve(wider := columns.sample(count, also), n_atoms, rng, budget)
-        if other.passed or not budget.expired:
-            data, found = wider, other
+        count = min(GROWTH * count, most)
+        if (other := attempt())[1].passed or not budget.expired:
+            data, found = other
     return data, found, count
 
 
@@ -89,6 +107,6 @@ def _wants_more(candidate: Candidate) -> bool:
     if candidate.merit[0] != Kind.LIKELY:
         return candidate.merit[0] == Kind.EXACT and not candidate.passed
     assert candidate.atom_errors is not None
-    rough = np.mean(candidate.atom_errors**2) > SMALL_ERROR**2
+    rough = np.median(candidate.atom_errors) > SMALL_ERROR
     distorted = any(each.name == "linear" and not each.passed for each in candidate.findings)
     return _is_sparse_fit(candidate) and (rough or not candidate.passed) and not distorted

@@ -89,6 +89,7 @@ OVERCOMPLETE = {
 }
 OVERCOMPLETE |= {f"{name}, 30 dB": case | {"snr_db": 30} for name, case in OVERCOMPLETE.items()}
 OVERCOMPLETE |= {f"plain, {snr_db} dB": {"snr_db": snr_db} for snr_db in (5, 10, 15, 80)}
+UNEVEN = {"codes": change.uneven_gains, "p": 1500, "snr_db": 20}
 # On top of `ordinary`.
 VARIED = {
     "plain": {},
@@ -109,6 +110,9 @@ VARIED = {
     "two close atoms": {"atoms": change.two_close_atoms},
     "twice as many atoms as rows": {"excess": 2},
     "half as many atoms as rows": {"excess": 0.5},
+    "gains a decade apart, 16 by 32": UNEVEN | {"n": 32, "rows": 16, "theta": 0.08},
+    "gains a decade apart, 16 by 19": UNEVEN | {"n": 19, "rows": 16, "theta": 0.1},
+    "gains a decade apart, 24 by 12": UNEVEN | {"n": 12, "rows": 24, "snr_db": 12},
     "one weak atom": {"codes": change.one_weak_atom},
     "one weak atom, tall": {"codes": change.one_weak_atom, "excess": 0.5},
     "one rare atom": {"codes": change.rare_atom(5, 40)},

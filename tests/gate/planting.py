@@ -74,6 +74,10 @@ def uneven_rows(X, rng):
     return X * np.geomspace(1, 30, len(X))[:, None]
 
 
+def uneven_gains(X, rng):
+    return X * 10 ** rng.uniform(-0.5, 0.5, (len(X), 1))
+
+
 def uneven_rates(X, rng):
     return X * (rng.random(X.shape) < np.linspace(0.01, 0.5, len(X))[:, None])
 

@@ -61,7 +61,8 @@ def _loud_atoms(
     """Return the new atoms that pay for themselves, and what the best saves."""
     twins, hints = _twins(codes)
     costs = codes.misfits + codes.prior.price * codes.sizes
-    dearest = np.argsort(-costs)[: wanted * len(costs) // 4]
+    # Where the atoms span the rows, faint ones raise the noise, and no one column stands out.
+    dearest = np.argsort(-costs)[: (len(codes.X) >= len(codes.Z)) * len(costs) // 4]
     crowded = rng.permutation(np.union1d(poorly_coded(codes), dearest))
     suspects = np.append(crowded, rng.permutation(np.setdiff1d(twins, crowded)))[:MOST_SUSPECTS]
     if len(suspects) < 4:

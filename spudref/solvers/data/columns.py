@@ -14,7 +14,7 @@ from spudref.lazy import LazyMatrix, Outcome
 from spudref.solvers.data import Data
 from spudref.solvers.precision import Precision, infer_precision
 from spudref.threads import each
-from spudref.validation import check_finite
+from spudref.validation import check_finite, is_device_array
 
 # The first sample has this many entries, or this many columns for each row or atom. It is all of Y
 # unless that is this many times larger.
@@ -23,6 +23,8 @@ FIRST_ENTRIES, FIRST_PER_ROW, FIRST_PER_ATOM, WORTH_SAMPLING = 2**17, 200, 50, 3
 WIDER = 32
 # A sample is this many runs of neighbours, evenly spread, so that it shows what is smooth in time.
 RUNS = 64
+# A stretch of this many columns is active where they are this many times the usual size.
+STRETCH, ACTIVE = 16, 4.0
 # A search holds up to about this many arrays of the size of its sample.
 WORKING_COPIES = 25
 # The squares of entries up to this size, and down to its inverse, are far from overflowing.
@@ -49,11 +51,11 @@ class Columns:
         self.first = p if whole or p <= WORTH_SAMPLING * first else first
         self.first = min(self.first, max(room, 8 * m)) if self._lazy else self.first
         self.most = max(min(p, room), self.first)
-        self.scale, self._nonzero = 1.0, None
+        self.scale, self.is_quiet = 1.0, False
+        self._among: np.ndarray | None = None
         self._first = self._take(self._chosen(self.first))
         if self.first < p and int((self._first != 0).any(axis=0).sum()) < self.first / 8:
-            self._nonzero = np.union1d(np.concatenate(self.visit(_nonzero_columns)), [0])
-            self._first = self._take(self._chosen(self.first))
+            self._narrow(np.union1d(np.concatenate(self.visit(_nonzero_columns)), [0]))
         known = self._first if self._lazy else Y
         self.precision, xp = infer_precision(known), namespace(known)
         ends = float(xp.max(known)), float(xp.min(known))
@@ -61,6 +63,29 @@ class Columns:
             raise InputError("Y is all zero, so any dictionary fits it. Check how it was made.")
         safe = 1 / SAFE_RANGE < peak < SAFE_RANGE
         self.scale = 1.0 if safe else math.ldexp(0.5, math.frexp(peak)[1])
+
+    def narrow_to_active(self) -> bool:
+        """Sample only the loud stretches from now on, if Y `is_quiet` but for those."""
+        Y = to_host(_doubles(self._first, self.scale))
+        centre = np.median(Y, axis=1, keepdims=True)
+        units = np.abs(Y - centre).mean(axis=1, keepdims=True) + 1e-300
+        level = ACTIVE * float(np.median(np.abs((Y - centre) / units).sum(axis=0)))
+        active = partial(_active_columns, centre, units, level)
+        if self._among is None and len(active(Y, 0)[1]) < Y.shape[1] / 8:
+            found = np.concatenate(self.visit(active))
+            if len(found) > 8 * len(Y):
+                self._narrow(found)
+                self.is_quiet = True
+        return self.is_quiet
+
+    def widen(self) -> None:
+        """Undo `narrow_to_active`."""
+        self._narrow(None)
+        self.is_quiet = False
+
+    def _narrow(self, among: np.ndarray | None) -> None:
+        self._among = among
+        self._first = self._take(self._chosen(self.first))
 
     def sample(self, count: int, also: Any = ()) -> Data:
         """Return about so many of the columns, and ``also`` these."""
@@ -105,7 +130,7 @@ class Columns:
         def run(block: slice) -> Outcome:
             made, outcome = scaled(Y[:, block], block.start)
             if target is not None:
-                target[:, block] = to_host(made) if isinstance(target, np.ndarray) else made
+                target[:, block] = made if is_device_array(target) else to_host(made)
             step(block.stop - block.start)
             return outcome
 
@@ -117,10 +142,10 @@ class Columns:
         return (Y if self._lazy else LazyMatrix.of(Y)).mapped(lambda *at: scaled(*at)[0], rows)
 
     def _chosen(self, count: int) -> np.ndarray:
-        """Return the numbers of so many columns. If most are zero, only the others count."""
-        if self._nonzero is None:
+        """Return the numbers of so many columns. If most are silent, only the others count."""
+        if self._among is None:
             return sample_columns(self.Y.shape[1], count)
-        return self._nonzero[sample_columns(len(self._nonzero), count)]
+        return self._among[sample_columns(len(self._among), count)]
 
     def _take(self, chosen: np.ndarray) -> Array:
         if self._lazy:
@@ -164,3 +189,13 @@ def _scaled(
 
 def _nonzero_columns(block: Array, start: int) -> tuple[Array, np.ndarray]:
     return block, start + np.flatnonzero(to_host((block != 0).any(axis=0)))
+
+
+def _active_columns(
+    centre: np.ndarray, units: np.ndarray, level: float, block: Array, start: int
+) -> tuple[Array, np.ndarray]:
+    """Find the stretches in which a quarter of the columns are loud. Lone ones may be outliers."""
+    with np.errstate(over="ignore"):
+        loud = np.abs((to_host(block) - centre) / units).sum(axis=0) > level
+    stretch = np.arange(len(loud)) // STRETCH
+    return block, start + np.flatnonzero((np.bincount(stretch, loud) >= STRETCH / 4)[stretch])
