@@ -61,8 +61,11 @@ def _loud_atoms(
     """Return the new atoms that pay for themselves, and what the best saves."""
     twins, hints = _twins(codes)
     costs = codes.misfits + codes.prior.price * codes.sizes
-    # Where the atoms span the rows, faint ones raise the noise, and no one column stands out.
-    dearest = np.argsort(-costs)[: (len(codes.X) >= len(codes.Z)) * len(costs) // 4]
+    # Where the atoms span the rows, faint ones raise the noise, and no one column stands out. With
+    # just as many atoms as rows, they still make residuals line up.
+    spare = len(codes.X) - len(codes.Z)
+    hidden = wanted or spare > 0 or (spare == 0 and len(twins) > 0)
+    dearest = np.argsort(-costs)[: hidden * len(costs) // 4]
     crowded = rng.permutation(np.union1d(poorly_coded(codes), dearest))
     suspects = np.append(crowded, rng.permutation(np.setdiff1d(twins, crowded)))[:MOST_SUSPECTS]
     if len(suspects) < 4:
