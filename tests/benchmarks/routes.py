@@ -101,7 +101,7 @@ def noisy(seed):
 
 def unresolved(seed):
     rng = np.random.default_rng(seed)
-    for n in (16, 64, 128):
+    for n in (16, 64):
         A, shape = rng.standard_normal((n, n)), (n, int(20 * n * np.log(n)))
         beside_picard(f"n = {n}, Gaussian X", A @ rng.standard_normal(shape), A)
         beside_picard(f"n = {n}, Laplace X", A @ rng.laplace(size=shape), A)

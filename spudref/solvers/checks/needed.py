@@ -60,18 +60,16 @@ def check_without(
     """Settle a near thing: refit the others without the atom, and compare the scores."""
     (m, p), n = Y.shape, len(codes.X)
     others = np.arange(n) != atom
-    without = fit(
-        fitted.model.with_atoms(np.flatnonzero(others)).with_noise_of(REPAIR_NOISE),
-        Y,
-        fitted.floor,
-        budget,
-    )
-    budget.check()
-    cost = atom_cost(m, p)
-    saving = cost + WhiteCodes(without.posterior, Y).score - codes.score
+    twin = np.abs(codes.A[:, others].T @ codes.A[:, atom]).max() > TWIN_COSINE
+    rest, cost, refits = fitted.model.with_atoms(np.flatnonzero(others)), atom_cost(m, p), []
+    # Noise lets the others move, but it can also merge two that are close.
+    for level in (REPAIR_NOISE, 0)[: 1 + bool(twin)]:
+        refit = fit(rest.with_noise_of(level), Y, fitted.floor, budget)
+        budget.check()
+        refits.append((cost + WhiteCodes(refit.posterior, Y).score - codes.score, refit))
+    saving, without = min(refits, key=lambda each: each[0])
     # Past the number of rows, an atom has no direction of its own to show for itself.
     # A twin has hardly any, and the score errs in its favour.
-    twin = np.abs(codes.A[:, others].T @ codes.A[:, atom]).max() > TWIN_COSINE
     failed = saving < (0 if insisted else clear_margin(m, p) if n > m else 1.5 * (1 + twin) * cost)
     return Finding.of_atoms(
         "needed", ~others & failed, saving / cost, ADVICE
