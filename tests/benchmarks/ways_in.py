@@ -39,8 +39,14 @@ def wrapper(folder):
 def main():
     print("   n        p  function  estimator  command  wrapper   error  (seconds)")
     command = [sys.executable, "-m", "spudref", "recover", "in.mat", "-o", "out.mat", "--force"]
-    for n, p in ((20, None), (400, None), (32, 500_000)):
-        Y, A, _ = spudref.simulate(n, p, theta=0.15, seed=60_000)
+    for n, p, snr_db in (
+        (20, None, None),
+        (400, None, None),
+        (32, 500_000, None),
+        (20, 1200, 30),
+        (16, 200_000, 30),
+    ):
+        Y, A, _ = spudref.simulate(n, p, theta=0.15, snr_db=snr_db, seed=60_000)
         with tempfile.TemporaryDirectory() as folder:
             spudref.save(f"{folder}/in.mat", {"Y": Y})
             seconds = (
