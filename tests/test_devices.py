@@ -103,7 +103,7 @@ def test_codes_are_those_of_the_host(shape, snr_db, cap):
 
 @pytest.mark.parametrize("snr_db", [None, 30])
 def test_a_long_tensor_is_sampled_and_coded_in_place(snr_db):
-    Y, A, _ = simulate(16, 30_000, theta=0.15, snr_db=snr_db)
+    Y, A, _ = simulate(16, 50_000, theta=0.15, snr_db=snr_db)
     result, plain = recover(torch.tensor(Y, device=DEVICE)), recover(Y)
     assert result.status == plain.status != "unresolved"
     assert result.X.device.type == DEVICE

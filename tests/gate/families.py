@@ -154,7 +154,7 @@ SINGLE = {
     "12 by 24, an offset": {"rows": 12, "n": 24, "p": 600, "k": 2, "then": change.add_offset},
     "30 by 10, an offset": {"rows": 30, "n": 10, "p": 400, "k": 2, "then": change.add_offset},
 }
-# On top of 8 atoms, p = 60,000 and 30 dB: so many columns that the search sees only a sample.
+# On top of 8 atoms, p = 100,000 and 30 dB: so many columns that the search sees only a sample.
 LONG = {
     "plain": {},
     "an offset, no noise": {"then": change.add_offset, "snr_db": None},
@@ -187,7 +187,7 @@ def all_families(shared_data=None):
         "over": _each(plant, {"rows": 12, "n": 24, "p": 600, "k": 2, "ask": 0}, OVERCOMPLETE),
         "varied": _each(ordinary, {}, VARIED),
         "single": _each(plant, {}, SINGLE),
-        "long": _each(plant, {"n": 8, "rows": 8, "p": 60_000, "snr_db": 30}, LONG),
+        "long": _each(plant, {"n": 8, "rows": 8, "p": 100_000, "snr_db": 30}, LONG),
         "voices": voices.families(shared_data) if shared_data else {},
     }
     return {

@@ -21,14 +21,15 @@ class Data:
     ----------
     chosen : ndarray of int, or None
         Which of the user's columns these are, unless they are all.
-    wider : callable or None
-        Gives a larger sample of those, if there is one.
+    wider, widening : callable or None, and float
+        What gives a larger sample of those, if there is one, and how many times larger it is.
     """
 
     def __init__(self, Y: Array, precision: Precision) -> None:
         self.Y, self.precision = Y, precision
         self.chosen: np.ndarray | None = None
         self.wider: Callable[[], Data] | None = None
+        self.widening = 1.0
 
     @cached_property
     def linear(self) -> Samples:

@@ -18,7 +18,7 @@ from spudref.validation import check_finite, is_device_array
 
 # The first sample has this many entries, or this many columns for each row or atom. It is all of Y
 # unless that is this many times larger.
-FIRST_ENTRIES, FIRST_PER_ROW, FIRST_PER_ATOM, WORTH_SAMPLING = 2**17, 200, 50, 3
+FIRST_ENTRIES, FIRST_PER_ROW, FIRST_PER_ATOM, WORTH_SAMPLING = 2**17, 200, 50, 6
 # Rows with no zeros need more: this many times the first sample.
 WIDER = 32
 # A sample is this many runs of neighbours, evenly spread, so that it shows what is smooth in time.
@@ -97,7 +97,7 @@ class Columns:
         if len(chosen) < p:
             data.chosen = chosen
             if (wider := min(WIDER * self.first, self.most)) > count:
-                data.wider = partial(self.sample, wider)
+                data.wider, data.widening = partial(self.sample, wider), wider / count
         return data
 
     def runs(self, width: int, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

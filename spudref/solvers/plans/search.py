@@ -10,13 +10,15 @@ from spudref.solvers.budget import Budget
 from spudref.solvers.candidate import Candidate, Kind
 from spudref.solvers.checks.fits import Judged
 from spudref.solvers.data import Data
-from spudref.solvers.data.columns import WIDER
 from spudref.solvers.plans.likelihood import LikelihoodPlan
 from spudref.solvers.plans.overcomplete import MANY_ROWS, OvercompletePlan, exact_near, verified
 from spudref.solvers.plans.square import SquarePlan
-from spudref.solvers.plans.unmixing import UNMIXING_PASSES, UnmixingPlan
+from spudref.solvers.plans.unmixing import UnmixingPlan
 from spudref.solvers.refine.bases import MOST_ROWS
 from spudref.solvers.starts.subspace import Subspace
+
+# Preparing further columns and unmixing them roughly takes about this many times their whitening.
+AFRESH_PASSES = 30
 
 
 class Search:
@@ -101,17 +103,12 @@ class Search:
 
     def checked_unmixing(self) -> Candidate:
         """Return the unmixing with its errors. If it leads, it is made again from more columns."""
-        leads, merit = self.unmixing_leads, self.unmixing.first.merit
-        if (
-            leads
-            and self.data.wider
-            and self.budget.left > WIDER * UNMIXING_PASSES * self.pass_seconds
-        ):
-            subspace = Subspace(self.data.wider().standard, self.n_atoms)
-            wider = UnmixingPlan(subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget)
-            wider.first = replace(wider.first, merit=merit)
-            if not self.budget.expired:
-                self.unmixing = wider
+        leads, merit, data = self.unmixing_leads, self.unmixing.first.merit, self.data
+        seconds = AFRESH_PASSES * self.pass_seconds * data.widening
+        if leads and data.wider and seconds < self.budget.left + self.budget.overtime:
+            subspace = Subspace(data.wider().standard, self.n_atoms)
+            self.unmixing = UnmixingPlan(subspace, self.n_atoms, self.rng.spawn(1)[0], self.budget)
+            self.unmixing.first = replace(self.unmixing.first, merit=merit)
         return replace(self.unmixing.checked(leads and self.likelihood.heavy), merit=merit)
 
     @cached_property
