@@ -33,14 +33,14 @@ def full_precision(Y: Any) -> Iterator[None]:
             for backend, precision in zip(backends, before, strict=True):
                 backend.fp32_precision = precision
     elif library_of(Y) == "cupy":
-        from cupy._core import _routines_linalg as products  # what CUPY_TF32 sets
+        from cupy import _core, float32  # the setting that CUPY_TF32 makes has no public name
 
-        before = products.get_compute_type("f")
+        before = _core.get_compute_type(float32)
         try:
-            products.set_compute_type("f", products.COMPUTE_TYPE_DEFAULT)
+            _core.set_compute_type(float32, _core._routines_linalg.COMPUTE_TYPE_DEFAULT)
             with Y.device, in_turn():
                 yield
         finally:
-            products.set_compute_type("f", before)
+            _core.set_compute_type(float32, before)
     else:
         yield

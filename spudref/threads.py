@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -64,6 +64,17 @@ def _using(pool: ThreadPoolExecutor | None) -> Iterator[None]:
         yield
     finally:
         _POOL.reset(token)
+
+
+class once(Generic[Outcome]):
+    """A cached property. Before Python 3.12, functools's makes all instances share one lock."""
+
+    def __init__(self, compute: Callable[[Any], Outcome]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, _: object = None) -> Outcome:
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value
 
 
 class _SharedLimit:

@@ -58,6 +58,7 @@ GROUPS = {
         "varied: saturated",
         "varied: clipped",
         "varied: one rare atom",
+        "varied: gains a decade apart, 16 by 32",
         "varied: 80% silent columns",
         "varied: supports overlap by 90%",
         "varied: 3 to 6 atoms, 0/1",

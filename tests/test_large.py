@@ -1,6 +1,8 @@
 """Long recordings, and those that do not fit in memory."""
 
 import json
+import signal
+import sys
 import tracemalloc
 
 import h5py
@@ -13,6 +15,7 @@ from threadpoolctl import threadpool_limits
 import spudref
 from spudref import InputError, LazyMatrix, Result, compare, memory, recover, simulate
 from spudref.cli import main
+from spudref.io import Draft
 from spudref.solvers.budget import Budget
 from spudref.solvers.data.columns import Columns
 from tests.dask_cluster import running_cluster
@@ -292,3 +295,21 @@ def test_options_that_cannot_serve_are_refused(options, message, tmp_path, littl
 def test_a_lazy_matrix_refuses_to_be_compared():
     with pytest.raises(TypeError, match="take a part"):
         _ = LazyMatrix.of(np.eye(3)) != 0
+
+
+def test_compare_leaves_a_large_x_in_its_file(tmp_path, little_memory, monkeypatch):
+    result = recover(stored(long_problem()[0], "npy", tmp_path))
+    paths = [str(tmp_path / name) for name in ("old.mat", "new.mat")]
+    for path in paths:
+        result.save(path)
+    monkeypatch.setattr(memory, "limit", lambda: 5e6)
+    assert main(["compare", *paths]) == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there SIGTERM cannot be caught")
+def test_sigterm_leaves_no_draft(tmp_path, little_memory, monkeypatch):
+    np.save(tmp_path / "Y.npy", long_problem()[0])
+    monkeypatch.setattr(Draft, "finish", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert main(["recover", str(tmp_path / "Y.npy"), "-o", str(tmp_path / "out.mat")]) == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["Y.npy"]
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL

@@ -209,3 +209,9 @@ def test_deep_nesting_loads_and_endless_nesting_is_refused(tmp_path, nested):
     for call in (lambda path: load(path, "c"), inspect):
         with pytest.raises(InputError, match="nest more than 100 deep"):
             call(written(tmp_path, nested(2000)))
+
+
+def test_the_limit_is_that_of_ulimit_where_it_is_less(monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (10**8, resource.RLIM_INFINITY))
+    assert memory.limit.__wrapped__() == memory.MEMORY_SHARE * 10**8

@@ -138,6 +138,6 @@ def test_the_quick_pursuit_is_as_right_as_the_careful_one(snr_db, monkeypatch):
     Y, A, X = simulate(48, 1000, k=4, n_atoms=120, snr_db=snr_db)
     level = float(np.std(Y - A @ X))
     quick = encode(A, Y, noise_level=level)
-    monkeypatch.setattr(choosing, "MANY_ROWS", 1000)
+    monkeypatch.setattr(choosing, "LEAST_ROWS", 1000)
     careful = encode(A, Y, noise_level=level)
     assert np.linalg.norm(quick - X) < 1.02 * np.linalg.norm(careful - X)

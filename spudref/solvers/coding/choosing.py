@@ -12,7 +12,7 @@ Proposal = tuple[Array, Array, Array, Array]
 
 # Correlations choose well among atoms with no larger cosine than this, in at least this many rows,
 # for codes of up to this share of the rows.
-INCOHERENT, MANY_ROWS, SHORT_CODES = 0.7, 32, 0.25
+INCOHERENT, LEAST_ROWS, SHORT_CODES = 0.7, 32, 0.25
 
 
 def short_size(A: Array, rough: bool = False) -> int:
@@ -21,7 +21,7 @@ def short_size(A: Array, rough: bool = False) -> int:
     For `rough` codes it does not matter which of two close atoms is chosen.
     """
     m, n = A.shape
-    if min(m, n) < MANY_ROWS or not (rough or int((abs(A.T @ A) > INCOHERENT).sum()) <= n):
+    if min(m, n) < LEAST_ROWS or not (rough or int((abs(A.T @ A) > INCOHERENT).sum()) <= n):
         return 0
     return int(SHORT_CODES * min(m, n))
 

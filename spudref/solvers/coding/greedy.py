@@ -13,7 +13,7 @@ from spudref.solvers.coding.choosing import ByCorrelation, ByResidual, short_siz
 from spudref.threads import each
 
 # Entries in the working arrays of one block of samples, and in those of one step by correlation.
-BLOCK_ENTRIES, STEP_ENTRIES = 2**20, 2**18
+WORKING_ENTRIES, STEP_ENTRIES = 2**20, 2**18
 
 
 @dataclass(eq=False)
@@ -127,7 +127,7 @@ def pursue(
 
     unfinished, width = (
         zeros(p, A, xp.bool),
-        max(BLOCK_ENTRIES // (3 * n + slots * len(inside)), 64),
+        max(WORKING_ENTRIES // (3 * n + slots * len(inside)), 64),
     )
     if not short:
         each(lambda block: code(block, False), column_blocks(Y, width))

@@ -7,7 +7,6 @@ column factor, so that one SVD of A serves every column's filter.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from spudref.arrays import Array, cast, namespace, take_columns, to_host, unit_c
 from spudref.solvers.coding.guided import noisy_codes
 from spudref.solvers.coding.weighing import Weighing
 from spudref.solvers.model import Model
+from spudref.threads import once
 
 # Undamped, columns with far more nonzeros than average oscillate.
 DAMPING = 0.8
@@ -155,7 +155,7 @@ class Posterior:
         blur *= inverse_gain
         self.X = Weighing(view, blur, self.prior)
 
-    @cached_property
+    @once
     def residual(self) -> Array:
         """Of the expected X, with shape (m, p), where the noise is white."""
         residual, outside, self._outside = self._axes @ self._kept, self._outside, None
@@ -168,7 +168,7 @@ class Posterior:
         rows = cast(self.filter.doubt[:, None], self.passed)
         return rows * (self.guess.spread * self.column_noise)
 
-    @cached_property
+    @once
     def evidence(self) -> np.ndarray:
         """The logarithm of each white column's density under the model, up to a constant."""
         total = self.X.blur + self._doubts

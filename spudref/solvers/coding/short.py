@@ -12,7 +12,7 @@ from spudref.solvers.model import FEW_ROWS, TWIN_COSINE, Model
 from spudref.solvers.precision import ROUNDING_MARGIN
 
 # float32 can code a column up to this many times as long as its noise.
-SINGLE_RANGE = 1e4
+LOUDEST_SINGLE = 1e4
 # A pursuit that has gone astray leaves more than this share of a column's energy.
 ASTRAY = 0.15
 
@@ -46,7 +46,7 @@ class ShortCoder:
             if model.noise:
                 variances = 1 + (precision.relative * lengths) ** 2 / m
                 prices, allowed = self._price * variances, too_long(m, 3) * variances
-                sure = lengths < SINGLE_RANGE
+                sure = lengths < LOUDEST_SINGLE
             else:
                 rounding = m * ROUNDING_MARGIN * precision.of_columns(lengths, np.ones(m))
                 prices = xp.maximum(rounding, ARITHMETIC_ERROR * lengths) ** 2

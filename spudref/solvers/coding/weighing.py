@@ -1,12 +1,12 @@
 """Weigh a blurred view of each entry of X by its row's prior: is it zero, and if not, what?"""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from spudref.arrays import Array, cast, namespace
 from spudref.solvers.model import HIGHEST_RATE, Prior
+from spudref.threads import once
 
 # Odds beyond these are certainties, and far smaller ones are slow subnormals in float32.
 MOST_LOG_ODDS = 40.0
@@ -60,7 +60,7 @@ class Weighing:
         self.score = view * stiffness
         self._parts, self._curve = (odds, sharp, soft, stiffness), column(2 * tails / (1 + tails))
 
-    @cached_property
+    @once
     def bend(self) -> Array:
         """The second derivative. Doubt between zero and nonzero lowers it, and so do tails."""
         odds, sharp, soft, stiffness = self._parts
@@ -75,17 +75,17 @@ class Weighing:
         stiffness -= odds
         return stiffness
 
-    @cached_property
+    @once
     def mean(self) -> Array:
         """The expected X."""
         return self.view - self.blur * self.score
 
-    @cached_property
+    @once
     def sparse(self) -> Array:
         """X with exact zeros wherever zero is the likelier value."""
         return (self.chance > 0.5) * self.view * (1 - self.blur * self._soft) + 0.0  # not -0
 
-    @cached_property
+    @once
     def log_density(self) -> np.ndarray:
         """Of each view under the prior, up to a constant."""
         return self._log_nonzero - np.log(self.chance * np.sqrt(self.blur))
