@@ -109,7 +109,10 @@ class LazyMatrix:
             return self
 
         def read(rows: slice, columns: slice) -> np.ndarray:
-            wanted, height = np.asarray(positions[columns]), len(range(len(self))[rows])
+            wanted, height = positions[columns], len(range(len(self))[rows])
+            if isinstance(wanted, range) and wanted.step == 1:
+                return self.read(rows, slice(wanted.start, wanted.stop))
+            wanted = np.asarray(wanted)
             width = _block_width(height, self.chunks[1])
             breaks = np.flatnonzero(np.diff(wanted // width)) + 1
             return np.hstack(

@@ -74,28 +74,20 @@ class Judged:
 
         faint = self.codes.contrast < LOW_CONTRAST
         zeros, determined = check_zeros(fitted, faint)
-        self.dense = 2 * len(zeros.atoms) > len(self.errors) + 1 or len(zeros.atoms) == len(
-            self.errors
-        )
-        (m, n), prior = fitted.model.A.shape, self.codes.prior
+        (m, n), prior, dense = fitted.model.A.shape, self.codes.prior, len(zeros.atoms)
+        self.dense = 2 * dense > n + 1 or dense == n
         self.long_codes = bool(prior.rates.sum() > LONG_CODES * m)
-        adrift = len(zeros.atoms) > MOST_UNSOUND * n + 1 or (
-            faint and len(determined.atoms) > n / 2
-        )
+        adrift = dense > MOST_UNSOUND * n + 1 or (faint and len(determined.atoms) > n / 2)
         self._costly = self.long_codes or m * n > LARGE_DICTIONARY
+        # The other checks would take longer than such a fit, and could not save it.
         self._futile = self.dense or (adrift and self._costly)
-        budget.check()
-        needed, fewer, self._weakest = (
-            (Finding("needed", True), None, None)
-            if self._futile
-            else check_needed(fitted, self.codes)
-        )
-        budget.check()
-        mixtures, unmixed = (
-            (Finding("mixtures", True), None)
-            if self._futile
-            else check_mixtures(fitted, self.codes)
-        )
+        needed, mixtures = Finding("needed", True), Finding("mixtures", True)
+        fewer, unmixed, self._weakest = None, None, None
+        if not self._futile:
+            budget.check()
+            needed, fewer, self._weakest = check_needed(fitted, self.codes)
+            budget.check()
+            mixtures, unmixed = check_mixtures(fitted, self.codes)
         self.note(zeros)
         self.note(needed, fewer)
         self.note(mixtures, unmixed)

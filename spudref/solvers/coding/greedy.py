@@ -104,9 +104,8 @@ def pursue(
     values, gains = zeros((2, slots, p), A)
     codes = Codes(zeros((slots, p), A, xp.int64), values, gains, xp.empty_like(Y))
     span, inside = xp.linalg.qr(A) if m > 2 * n else (None, A)
-    short = (
-        min(short_size(A, rough), slots) if rough or (preference is None and start is None) else 0
-    )
+    plain = preference is None and start is None
+    short = min(short_size(A, rough), slots) if rough or plain else 0
     gram = A.T @ A if short else None
 
     def code(columns: Array | slice, quickly: bool) -> None:
@@ -125,16 +124,15 @@ def pursue(
             whole[: len(part), columns], whole[len(part) : short, columns] = part, 0
         codes.residuals[:, columns] = block - A @ scatter(atoms, values, zeros((n, len(prices)), A))
 
-    unfinished, width = (
-        zeros(p, A, xp.bool),
-        max(WORKING_ENTRIES // (3 * n + slots * len(inside)), 64),
-    )
+    unfinished = zeros(p, A, xp.bool)
+    width = max(WORKING_ENTRIES // (3 * n + slots * len(inside)), 64)
     if not short:
         each(lambda block: code(block, False), column_blocks(Y, width))
         return codes
     each(lambda block: code(block, True), column_blocks(Y, max(STEP_ENTRIES // n, 64)))
-    long = indices(unfinished)[: p * (short < slots and not rough)]
-    each(lambda block: code(long[block], False), column_blocks(long[None], width))
+    if short < slots and not rough:
+        long = indices(unfinished)
+        each(lambda block: code(long[block], False), column_blocks(long[None], width))
     return codes
 
 

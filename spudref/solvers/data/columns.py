@@ -12,6 +12,7 @@ from spudref.arrays import BLOCK_ENTRIES, Array, column_blocks, like, namespace,
 from spudref.errors import InputError
 from spudref.lazy import LazyMatrix, Outcome
 from spudref.solvers.data import Data
+from spudref.solvers.data.activity import louder_than, nonzero_columns
 from spudref.solvers.precision import Precision, infer_precision
 from spudref.threads import each
 from spudref.validation import check_finite, is_device_array
@@ -23,8 +24,6 @@ FIRST_ENTRIES, FIRST_PER_ROW, FIRST_PER_ATOM, WORTH_SAMPLING = 2**17, 200, 50, 6
 WIDER = 32
 # A sample is this many runs of neighbours, evenly spread, so that it shows what is smooth in time.
 RUNS = 64
-# A stretch of this many columns is active where they are this many times the usual size.
-STRETCH, ACTIVE = 16, 4.0
 # A search holds up to about this many arrays of the size of its sample.
 WORKING_COPIES = 25
 # The squares of entries up to this size, and down to its inverse, are far from overflowing.
@@ -42,6 +41,8 @@ class Columns:
         As Y's values show it, before they are scaled.
     scale : float
         A power of two, so that no digit changes.
+    is_quiet : bool
+        Whether samples are drawn from its few loud stretches alone.
     """
 
     def __init__(self, Y: Array, n_atoms: int | None, whole: bool = False) -> None:
@@ -55,7 +56,7 @@ class Columns:
         self._among: np.ndarray | None = None
         self._first = self._take(self._chosen(self.first))
         if self.first < p and int((self._first != 0).any(axis=0).sum()) < self.first / 8:
-            self._narrow(np.union1d(np.concatenate(self.visit(_nonzero_columns)), [0]))
+            self._narrow(np.union1d(np.concatenate(self.visit(nonzero_columns)), [0]))
         known = self._first if self._lazy else Y
         self.precision, xp = infer_precision(known), namespace(known)
         ends = float(xp.max(known)), float(xp.min(known))
@@ -67,10 +68,7 @@ class Columns:
     def narrow_to_active(self) -> bool:
         """Sample only the loud stretches from now on, if Y `is_quiet` but for those."""
         Y = to_host(_doubles(self._first, self.scale))
-        centre = np.median(Y, axis=1, keepdims=True)
-        units = np.abs(Y - centre).mean(axis=1, keepdims=True) + 1e-300
-        level = ACTIVE * float(np.median(np.abs((Y - centre) / units).sum(axis=0)))
-        active = partial(_active_columns, centre, units, level)
+        active = louder_than(Y)
         if self._among is None and len(active(Y, 0)[1]) < Y.shape[1] / 8:
             found = np.concatenate(self.visit(active))
             if len(found) > 8 * len(Y):
@@ -106,15 +104,8 @@ class Columns:
         count = -(-p // width)
         for run in np.unique(np.linspace(0, count - 1, max(most // width, 1)).astype(int)).tolist():
             start, stop = run * p // count, (run + 1) * p // count
-            block = (
-                self.Y.read(slice(None), slice(start, stop))
-                if self._lazy
-                else self.Y[:, start:stop]
-            )
-            yield (
-                to_host(_doubles(check_finite(block, "Y", start), self.scale)),
-                np.arange(start, stop),
-            )
+            block = check_finite(self.Y[:, start:stop], "Y", start)
+            yield to_host(_doubles(block, self.scale)), np.arange(start, stop)
 
     def visit(
         self,
@@ -185,17 +176,3 @@ def _scaled(
         _doubles(check_finite(block, "Y", start) if unchecked else block, scale), start
     )
     return made if scale == 1 else made * scale, outcome
-
-
-def _nonzero_columns(block: Array, start: int) -> tuple[Array, np.ndarray]:
-    return block, start + np.flatnonzero(to_host((block != 0).any(axis=0)))
-
-
-def _active_columns(
-    centre: np.ndarray, units: np.ndarray, level: float, block: Array, start: int
-) -> tuple[Array, np.ndarray]:
-    """Find the stretches in which a quarter of the columns are loud. Lone ones may be outliers."""
-    with np.errstate(over="ignore"):
-        loud = np.abs((to_host(block) - centre) / units).sum(axis=0) > level
-    stretch = np.arange(len(loud)) // STRETCH
-    return block, start + np.flatnonzero((np.bincount(stretch, loud) >= STRETCH / 4)[stretch])
