@@ -120,3 +120,8 @@ class TestTheDefinitionOfWrong:
         problem.Y, A = problem.A @ problem.X, problem.A + np.roll(problem.A, 1, axis=1) / 2
         assert self.claim(problem, problem.A, problem.X, "exact") == "exact"
         assert self.claim(problem, A, spudref.encode(A, problem.Y), "exact") == "wrong exact"
+
+
+def test_long_codes_that_raised_an_alarm_need_a_second_start():
+    problem = draw("noisy: dense X, uneven columns", 953153932)
+    assert outcome(problem, problem.solve()) == "unresolved"

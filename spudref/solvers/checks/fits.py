@@ -137,6 +137,7 @@ class Judged:
         """Take an alarm for a false one, until the fit is judged again."""
         self.dismissed[name] = alarm = self.findings[name]
         self.note(Finding(name, True, statistic=alarm.statistic))
+        self.murky |= self.long_codes  # wrong atoms can give those, and so raise the alarm
 
     def check_count(self, rng: np.random.Generator) -> None:
         """Ask whether the weakest atom pays, and then whether anything is missing from the model.
