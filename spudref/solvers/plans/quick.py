@@ -141,3 +141,10 @@ def _polish_and_repair(
             break
         rough = subset.outward(_search_beside(found, subset, rng, best.budget))
     best.consider(found[len(best.given) :])
+    # A few rows of very many can mix three sources or more, which no swap of two undoes.
+    for _ in range(REPAIRS):
+        if not 1 < n - len(found := best.verified) < n / 20 or best.budget.expired:
+            break
+        rough = subset.outward(_search_beside(found, subset, rng, best.budget))
+        polished, levels = polish(subset, rough, best.budget, *cuts)
+        best.consider(namespace(rough).concat([found[len(best.given) :], polished[levels < level]]))
