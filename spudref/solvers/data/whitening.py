@@ -145,7 +145,7 @@ def whiten(
     length = xp.concat(lengths)
     rounding = precision.of_columns(length, row_scales)
     inverse_length = _reciprocal(length)
-    noise = float(xp.linalg.vector_norm(rounding * inverse_length)) * (1 + math.sqrt(m / p))
+    noise = _rounding_reach(rounding * inverse_length, m)
 
     counted = inverse_length if trusted is None else inverse_length * trusted
     if xp.any(inverse_length * xp.max(length) > 1 / RESIDUE):
@@ -182,10 +182,13 @@ def are_independent(Y: Array, columns: np.ndarray, precision: Precision) -> bool
     balanced /= row_scales[:, None]
     lengths = _unit_columns(balanced)[1]
     rounding = precision.of_columns(lengths, row_scales) * _reciprocal(lengths)
-    noise = float(namespace(Y).linalg.vector_norm(rounding)) * (
-        1 + math.sqrt(len(Y) / len(columns))
-    )
-    return _factor_gram(balanced.T @ balanced, noise) is not None
+    return _factor_gram(balanced.T @ balanced, _rounding_reach(rounding, len(Y))) is not None
+
+
+def _rounding_reach(rounding: Array, m: int) -> float:
+    """Return the singular value that unit columns of m rows get from these errors in an entry."""
+    norm = float(namespace(rounding).linalg.vector_norm(rounding))
+    return norm * (1 + math.sqrt(m / len(rounding)))
 
 
 def covariance_root(Z: Array) -> tuple[Array, Array]:
