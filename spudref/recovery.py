@@ -66,7 +66,7 @@ def recover(
     exhaustive : bool
         For the slides' methods: solve every LP, instead of stopping once all rows verify.
     time_limit : float, optional
-        Seconds after which the search stops, and the best answer so far is judged.
+        Seconds after which the search stops, with the best answer so far.
     progress : bool
         Draw a bar on standard error if the run lasts over a second.
     pairs : "all" or array of shape (count, 2), optional
@@ -81,7 +81,7 @@ def recover(
     -------
     Result
         Its arrays are float64, of the same kind as Y and on the same device. An X that does not
-        fit in memory, or that was stored, is a `LazyMatrix`.
+        fit in memory, or that was stored on disk, is a `LazyMatrix`.
 
     Raises
     ------
